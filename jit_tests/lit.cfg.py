@@ -1,0 +1,62 @@
+"""Configures lit for all suites; docs/testing.md lists the substitutions and features."""
+
+import os
+import platform
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+import lit.formats
+
+if "site" not in lit_config.params:
+    lit_config.fatal("run the tests with bin/lit of a build directory")
+lit_config.load_config(config, lit_config.params["site"])
+
+tests = Path(__file__).resolve().parent
+project = tests.parent
+build = Path(config.build_dir)
+sys.path.insert(0, str(project / "tools"))
+
+from pgsandbox import Installation, SandboxError  # noqa: E402
+
+config.name = "deformjit"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".test", ".py", ".sql"]
+config.excludes = ["Inputs", "support", "lit.cfg.py", "__pycache__"]
+config.test_source_root = str(tests)
+config.test_exec_root = str(build / "jit_tests")
+
+pg_config = lit_config.params.get("pg_config", config.pg_config)
+config.environment |= {
+    # deformjit-gen, FileCheck, not, count and split-file are called by their plain names.
+    "PATH": os.pathsep.join([str(build / "bin"), config.llvm_tools_dir, os.environ["PATH"]]),
+    "PYTHONPATH": os.pathsep.join([str(project / "tools"), str(tests / "support")]),
+    "PYTHONUTF8": "1",
+    "DEFORMJIT_BUILD": str(build),
+    "DEFORMJIT_PG_CONFIG": pg_config,
+    "UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1",
+}
+config.substitutions += [
+    ("%python", shlex.quote(sys.executable)),
+    ("%pg_config", shlex.quote(pg_config)),
+    ("%build", shlex.quote(str(build))),
+    ("%project", shlex.quote(str(project))),
+    ("%compare-script", shlex.join([sys.executable, "-m", "compare_script"])),
+]
+
+features = config.available_features
+features |= {platform.machine(), f"llvm{config.llvm_major}"}
+features |= {name for name in ("qemu-aarch64", "qemu-s390x", "perf") if shutil.which(name)}
+if config.sanitize:
+    features.add("sanitize")
+if os.geteuid() == 0:
+    features.add("root")
+try:
+    server = Installation(pg_config)
+except SandboxError as error:
+    lit_config.fatal(str(error))
+features.add(f"pg{server.major}")
+features |= {f"extension-{name}" for name in server.extensions()}
+if server.has_library("llvmjit"):
+    features.add("llvmjit")
