@@ -55,22 +55,10 @@ def start_server(settings: Settings | None = None, **options: Any) -> Iterator[S
             raise
 
 
-def configure(db: Session, settings: Settings) -> None:
-    """Applies settings, such as EAGER, for the rest of the session."""
-    for name, value in settings.items():
-        db.set(name, value)
-
-
 def attempt_with(db: Session, settings: Settings, sql: str) -> Result:
     """Runs statements under settings, then undoes both. Works inside a transaction too."""
-    begin, undo = "BEGIN", "ROLLBACK"
-    if db.in_transaction:
-        begin, undo = "SAVEPOINT attempt", "ROLLBACK TO attempt; RELEASE attempt"
-    db.run(begin)
-    configure(db, settings)
-    result = db.attempt(sql)
-    db.run(undo)
-    return result
+    with db.rolled_back(settings):
+        return db.attempt(sql)
 
 
 def stats(db: Session) -> Stats:

@@ -7,9 +7,9 @@ A server has its own copy of the installation, its own data directory and its ow
 so no existing cluster or installed file is touched.
 """
 
-from .installation import Installation, SandboxError
-from .server import Server, Settings
-from .session import Message, QueryError, Result, Row, Session
+from .installation import Installation, SandboxError, configured_pg_config
+from .server import Server
+from .session import Message, QueryError, Result, Row, Session, Settings
 
 __all__ = [
     "Installation",
@@ -21,4 +21,5 @@ __all__ = [
     "Server",
     "Session",
     "Settings",
+    "configured_pg_config",
 ]

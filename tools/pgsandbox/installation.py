@@ -2,6 +2,7 @@
 
 import copy
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -63,6 +64,13 @@ class Installation:
         _copy_into(build / "bin" / "deformjit-gen", self.bindir)
         for file in (products / "deformjit.control", *products.glob("deformjit--*.sql")):
             _copy_into(file, self.sharedir / "extension")
+
+
+def configured_pg_config(build: Path) -> str:
+    """The pg_config that a build tree was configured with, or else the one on the PATH."""
+    cache = build / "CMakeCache.txt"
+    entry = cache.exists() and re.search(r"^PG_CONFIG:\w+=(.+)", cache.read_text(), re.MULTILINE)
+    return entry[1] if entry else "pg_config"
 
 
 def _link_entries(original: Path, mirror: Path) -> None:

@@ -1,6 +1,7 @@
 """A private cluster and its postmaster."""
 
 import atexit
+import contextlib
 import ctypes
 import os
 import pwd
@@ -9,14 +10,12 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
 from .installation import Installation, SandboxError
-from .session import Session
-
-Settings = Mapping[str, object]
+from .session import Session, Settings
 
 _PORT = 5432  # Only names the socket inside the private directory.
 _START_SECONDS = 120
@@ -95,6 +94,16 @@ class Server:
     def log(self) -> str:
         return self.log_file.read_text(errors="replace") if self.log_file.exists() else ""
 
+    def compilers(self) -> list[int]:
+        """The process ids of this server's running deformjit-gen children, orphans included."""
+        program = self.installation.bindir / "deformjit-gen"
+        pids = []
+        for process in Path("/proc").glob("[0-9]*"):
+            with contextlib.suppress(OSError):
+                if (process / "exe").readlink() == program:
+                    pids.append(int(process.name))
+        return pids
+
     def conninfo(self, database: str = "postgres", user: str = "postgres") -> str:
         # The empty values keep libpq from taking them from the environment.
         return (
@@ -130,6 +139,10 @@ class Server:
         if check and done.returncode:
             raise SandboxError(f"{program} failed with status {done.returncode}:\n{done.stdout}")
         return done
+
+    def psql(self, database: str, *arguments: str, **options: Any) -> None:
+        """Runs a psql script, given as `input`, that must succeed."""
+        self.run("psql", "-Xq", "--variable=ON_ERROR_STOP=1", *arguments, database, **options)
 
     def give(self, path: Path) -> None:
         """Makes the server's user the owner of a file or directory."""

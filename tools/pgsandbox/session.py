@@ -3,6 +3,9 @@
 import ctypes
 import functools
 import select
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
@@ -10,6 +13,7 @@ from typing import Self
 from .installation import SandboxError
 
 Row = tuple[str | None, ...]
+Settings = Mapping[str, object]
 
 _Pointer, _Text, _Int = ctypes.c_void_p, ctypes.c_char_p, ctypes.c_int
 _NoticeReceiver = ctypes.CFUNCTYPE(None, _Pointer, _Pointer)
@@ -84,6 +88,8 @@ class Result:
     tag: str = ""
     error: Message | None = None
     notices: list[Message] = field(default_factory=list)
+    # From sending to the last row's arrival, without the time that Python takes to decode it.
+    seconds: float = field(default=0, compare=False)
 
     def records(self) -> list[dict[str, str | None]]:
         return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
@@ -107,6 +113,7 @@ class Session:
             raise SandboxError(reason)
         self.pid: int = self._pq.PQbackendPID(self._connection)
         self._notices: list[Message] = []
+        self._sent_at = 0.0
         self._receiver = _NoticeReceiver(lambda _, notice: self._notices.append(self._read(notice)))
         self._pq.PQsetNoticeReceiver(self._connection, self._receiver, None)
 
@@ -145,8 +152,28 @@ class Session:
         quoted = str(value).replace("'", "''")
         self.run(f"SET {name} = '{quoted}'")
 
+    def configure(self, settings: Settings) -> None:
+        for name, value in settings.items():
+            self.set(name, value)
+
+    @contextmanager
+    def rolled_back(self, settings: Settings) -> Iterator[None]:
+        """Applies settings for a block, then undoes them and the block's work. Can be nested."""
+        begin, undo = "BEGIN", "ROLLBACK"
+        if self.in_transaction:
+            begin, undo = "SAVEPOINT nested", "ROLLBACK TO nested; RELEASE nested"
+        self.run(begin)
+        try:
+            self.configure(settings)
+            yield
+        except QueryError:
+            self.attempt(undo)
+            raise
+        self.run(undo)
+
     def send(self, sql: str) -> None:
         """Starts statements without waiting for them."""
+        self._sent_at = time.perf_counter()
         if not self._pq.PQsendQuery(self._connection, sql.encode()):
             raise QueryError(self._connection_error(), sql)
 
@@ -166,7 +193,9 @@ class Session:
                 return result
             # A FATAL error is followed by libpq's own about the lost connection.
             if not result.error:
+                seconds = time.perf_counter() - self._sent_at
                 result = self._read_result(handle)
+                result.seconds = seconds
             self._pq.PQclear(handle)
 
     def _read_result(self, handle: int) -> Result:

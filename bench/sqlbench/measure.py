@@ -1,0 +1,145 @@
+"""Runs a query under several engines in turn, and checks that they agree."""
+
+import statistics
+from collections import Counter
+from dataclasses import dataclass
+
+from pgsandbox import Result, Row, Session, Settings
+
+from .engines import DEFORMJIT, INTERPRETER, Engine
+from .queries import Query
+from .targets import Target
+
+Answer = tuple[str, Counter[Row]]
+
+
+@dataclass
+class Measurement:
+    """One engine on one query, beside the interpreter's runs that were interleaved with it."""
+
+    section: str
+    query: str
+    engine: str
+    seconds: list[float]
+    interpreter_seconds: list[float]
+    # "same", "different", or "varies" if the interpreter disagrees with itself.
+    answer: str
+    # Rows by kind of kernel in the last run, and under "handed back"; deformjit only.
+    kernels: dict[str, int]
+
+    @property
+    def speedup(self) -> float:
+        return statistics.median(self.interpreter_seconds) / statistics.median(self.seconds)
+
+
+def measure(target: Target, query: Query, engines: list[Engine], repeats: int) -> list[Measurement]:
+    """The engines all belong to the provider that the target has loaded."""
+    measurements = []
+    # Cold runs are apart: they empty the cache, and their baseline needs new connections too.
+    for cold in (True, False):
+        if group := [engine for engine in engines if engine.cold == cold]:
+            fresh = cold or query.fresh
+            baseline, *rest = _interleave(target, query, [INTERPRETER, *group], repeats, fresh)
+            measurements += [
+                Measurement(
+                    query.section,
+                    query.name,
+                    runner.engine.name,
+                    runner.seconds,
+                    baseline.seconds,
+                    _verdict(baseline, runner),
+                    dict(runner.kernels),
+                )
+                for runner in rest
+            ]
+    return measurements
+
+
+class _Runner:
+    """The runs of one query under one engine, on a connection of their own."""
+
+    def __init__(self, target: Target, query: Query, engine: Engine) -> None:
+        self._target, self._query, self.engine = target, query, engine
+        self._ours = engine.provider == DEFORMJIT
+        self._db: Session | None = None
+        self._counted: Counter[str] = Counter()
+        self.seconds: list[float] = []
+        self.answers: list[Answer] = []
+        self.checked: Answer | None = None
+        self.kernels: Counter[str] = Counter()
+
+    def disconnect(self) -> None:
+        if self._db:
+            self._db.close()
+        self._db, self._counted = None, Counter()
+
+    def run(self, *, timed: bool) -> None:
+        query, engine = self._query, self.engine
+        settings = {**query.settings, **(query.deformjit_settings if self._ours else {})}
+        settings |= engine.settings
+        if self._ours and not timed and not engine.cold:
+            settings["deformjit.compile"] = "eager"
+        self._target.settle(empty_cache=engine.cold)
+        self._db = self._db or self._target.connect()
+        if query.pgbench:
+            seconds = self._target.pgbench(query.pgbench, settings)
+            self.checked = _answer(self._db.run(query.check))
+        else:
+            seconds = self._run_sql(self._db, settings, check=not timed)
+        if timed:
+            self.seconds.append(seconds)
+
+    def _run_sql(self, db: Session, settings: Settings, *, check: bool) -> float:
+        with db.rolled_back(settings):
+            if self._query.before:
+                db.run(self._query.before)
+            result = db.run(self._query.sql)
+            self.answers.append(_answer(result))
+            if check and self._query.check:
+                self.checked = _answer(db.run(self._query.check))
+        # Only afterwards: reading the counters loads the provider, which a first run must pay for.
+        if self._ours:
+            counted = _kernel_rows(db)
+            self.kernels, self._counted = counted - self._counted, counted
+        return result.seconds
+
+
+def _interleave(
+    target: Target, query: Query, engines: list[Engine], repeats: int, fresh: bool
+) -> list[_Runner]:
+    runners = [_Runner(target, query, engine) for engine in engines]
+    try:
+        # Round 0 warms up. The order rotates, so that no engine always follows the same one.
+        for number in range(repeats + 1):
+            first = number % len(runners)
+            for runner in runners[first:] + runners[:first]:
+                runner.run(timed=number > 0)
+                if fresh:
+                    runner.disconnect()
+    finally:
+        for runner in runners:
+            runner.disconnect()
+    return runners
+
+
+def _answer(result: Result) -> Answer:
+    # Unordered, because parallel plans return rows in any order.
+    return result.tag, Counter(result.rows)
+
+
+def _kernel_rows(db: Session) -> Counter[str]:
+    """Empty where the extension is not created."""
+    with db.rolled_back(INTERPRETER.settings):
+        result = db.attempt("SELECT kind, rows, handed_back FROM deformjit_stats")
+    counts: Counter[str] = Counter()
+    for kind, rows, handed_back in result.rows:
+        counts[str(kind)] += int(rows or 0)
+        counts["handed back"] += int(handed_back or 0)
+    return counts
+
+
+def _verdict(baseline: _Runner, runs: _Runner) -> str:
+    if any(answer != baseline.answers[0] for answer in baseline.answers):
+        return "varies"
+    same = runs.answers == baseline.answers and runs.checked == baseline.checked
+    return "same" if same else "different"

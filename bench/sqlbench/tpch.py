@@ -1,0 +1,48 @@
+"""TPC-H data and query texts, both taken from packages on PyPI."""
+
+import json
+import subprocess
+import venv
+from pathlib import Path
+
+from pgsandbox import Server
+
+from . import BENCH, BenchError, progress
+
+_TABLES = ("region", "nation", "supplier", "customer", "part", "partsupp", "orders", "lineitem")
+_PRINT_QUERIES = (
+    "import duckdb, json; print(json.dumps(duckdb.sql('FROM tpch_queries()').fetchall()))"
+)
+
+
+def install(directory: Path) -> Path:
+    """Makes a virtual environment with requirements.txt, once; returns its bin directory."""
+    requirements = BENCH / "requirements.txt"
+    installed = directory / requirements.name
+    if not installed.exists() or installed.read_text() != requirements.read_text():
+        progress(f"installing the TPC-H tools in {directory}")
+        venv.create(directory, with_pip=True, clear=True)
+        pip = [str(directory / "bin" / "pip"), "install", "--quiet", "--disable-pip-version-check"]
+        if subprocess.run([*pip, "--only-binary=:all:", "-r", requirements]).returncode:
+            raise BenchError(f"pip could not install {requirements}, which tpch needs")
+        installed.write_text(requirements.read_text())
+    return directory / "bin"
+
+
+def query_texts(programs: Path) -> list[tuple[int, str]]:
+    output = subprocess.check_output([programs / "python", "-c", _PRINT_QUERIES])
+    return [(number, text.strip().removesuffix(";")) for number, text in json.loads(output)]
+
+
+def load(server: Server, database: str, programs: Path, scale: float) -> None:
+    server.psql(database, input=(BENCH / "workloads" / "tpch.sql").read_text())
+    for table in _TABLES:
+        options = [f"--scale-factor={scale}", f"--tables={table}", "--stdout", "--quiet"]
+        command = [str(programs / "tpchgen-cli"), "csv", *options]
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as generator:
+            # Rows can be loaded frozen in the transaction that emptied their table.
+            copy = f"COPY {table} FROM STDIN (FORMAT csv, HEADER, FREEZE)"
+            server.psql(database, "-c", f"TRUNCATE {table}; {copy}", stdin=generator.stdout)
+        if generator.returncode:
+            raise BenchError(f"tpchgen-cli failed on {table}")
+    server.psql(database, input=(BENCH / "workloads" / "tpch-keys.sql").read_text())

@@ -1,0 +1,176 @@
+"""The built-in workloads: how each is loaded and which queries it times."""
+
+import hashlib
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pgsandbox import Server
+
+from . import BENCH, tpch
+from .queries import Query, read_queries
+
+
+@dataclass(frozen=True)
+class Size:
+    rows: int
+    tpch_scale: float
+    pgbench_seconds: int
+    # Leaves out most members of the large families of queries.
+    quick: bool
+    # Where to install the tools that a workload needs.
+    tools: Path
+
+
+@dataclass(frozen=True)
+class Workload:
+    # Names the data, so that a kept data directory can hold several sizes.
+    database: str
+    load: Callable[[Server, str], None]
+    queries: list[Query]
+
+
+def from_script(name: str, script: Path, queries: list[Query], **variables: object) -> Workload:
+    text = script.read_text(encoding="utf-8-sig")
+    fingerprint = hashlib.sha256(f"{variables}{text}".encode()).hexdigest()[:8]
+    options = [f"--variable={variable}={value}" for variable, value in variables.items()]
+    return Workload(
+        f"{name}_{fingerprint}",
+        lambda server, database: server.psql(database, *options, input=text),
+        queries,
+    )
+
+
+def _built_in(name: str, queries: list[Query], **variables: object) -> Workload:
+    return from_script(name, BENCH / "workloads" / f"{name}.sql", queries, **variables)
+
+
+def _unsent(query: Query, size: Size) -> Query:
+    """Times a query without sending its rows; a checksum stands in for them."""
+    checksum = f"SELECT count(*), sum(hashtext(q::text)) FROM ({query.sql} OFFSET 0) q"
+    return replace(query, sql=f"{query.sql} OFFSET {size.rows}", check=checksum)
+
+
+def _deform(size: Size) -> Workload:
+    extras = [0, 40] if size.quick else [0, 10, 20, 30, 40]
+    queries = [
+        Query("deform", f"{test}_{extra}", f"SELECT sum(a) FROM deform_{test}_{extra}")
+        for test, extra in itertools.product(range(1, 9), extras)
+    ]
+    return _built_in("deform", queries, rows=size.rows, extras=f"{{{str(extras)[1:-1]}}}")
+
+
+def _filter(size: Size) -> Workload:
+    quals = {"first-none": "a = 0", "first-all": "a > 0", "last-none": "o = 0", "last-all": "o > 0"}
+    queries = [
+        Query("filter", name, f"SELECT * FROM filter WHERE {q}") for name, q in quals.items()
+    ]
+    queries.append(Query("filter-no-qual", "scan", "SELECT * FROM filter"))
+    return _built_in("filter", [_unsent(query, size) for query in queries], rows=size.rows)
+
+
+def _ragged(size: Size) -> Workload:
+    quals, aggregates = (
+        read_queries(BENCH / "queries" / f"{section}.sql", section)
+        for section in ("ragged-quals", "ragged-aggregates")
+    )
+    grouping = "SELECT id, count(*), sum(price), max(a) FROM ragged GROUP BY id"
+    queries = [
+        Query("ragged-sum", "sum", "SELECT sum(a) FROM ragged"),
+        *(_unsent(query, size) for query in quals),
+        *aggregates,
+        _unsent(Query("ragged-groups", "group-per-row", grouping), size),
+    ]
+    return _built_in("ragged", queries, rows=size.rows)
+
+
+def _numeric(size: Size) -> Workload:
+    targets = {name: f"{name}(amount)" for name in ("max", "min", "sum", "avg", "variance")}
+    targets["all"] = ", ".join(targets.values())
+    quals = {"": "", "-where": " WHERE order_date > '2025-01-01'"}
+    groupings = {"": "", "-group": " GROUP BY order_date"}
+    queries = [
+        Query(
+            "numeric",
+            f"{digits}-{target}{qual}{grouping}",
+            f"SELECT {targets[target]} FROM numeric_{digits}{quals[qual]}{groupings[grouping]}",
+        )
+        for digits, target, qual, grouping in itertools.product(
+            (9, 18, 38), targets, quals, groupings
+        )
+    ]
+    return _built_in("numeric", queries[:: 7 if size.quick else 1], rows=size.rows)
+
+
+def _traps(_: Size) -> Workload:
+    texts = {
+        "partitions": "SELECT kind, count(*), sum(amount), max(note) FROM parted"
+        " WHERE amount > 5 AND note LIKE 'n%' GROUP BY kind",
+        "overestimated": "SELECT * FROM overestimated",
+        "catalog": "SELECT count(*) FROM information_schema.columns c"
+        " JOIN information_schema.tables t USING (table_schema, table_name)",
+    }
+    return _built_in("traps", [Query("traps", n, sql, fresh=True) for n, sql in texts.items()])
+
+
+def _btree(size: Size) -> Workload:
+    nested_loop = {f"enable_{node}": "off" for node in ("hashjoin", "mergejoin", "memoize")}
+    queries = []
+    for shape in ("int", "tenant", "prefix"):
+        table = f"btree_{shape}"
+        lookup = f"SELECT count(*) FROM {table}_probe NATURAL JOIN {table}"
+        insert = f"INSERT INTO {table} SELECT * FROM {table}_probe"
+        queries += [
+            Query("btree", f"{shape}-lookup", lookup),
+            Query("btree", f"{shape}-insert", insert, before=f"TRUNCATE {table}", check=lookup),
+        ]
+    enabled = {"deformjit.btree": "write"}
+    queries = [replace(q, settings=nested_loop, deformjit_settings=enabled) for q in queries]
+    return _built_in("btree", queries, rows=size.rows)
+
+
+def _tpch(size: Size) -> Workload:
+    programs = tpch.install(size.tools)
+    return Workload(
+        f"tpch_{size.tpch_scale:g}".replace(".", "_"),
+        lambda server, database: tpch.load(server, database, programs, size.tpch_scale),
+        [Query("tpch", f"q{n:02}", sql) for n, sql in tpch.query_texts(programs)],
+    )
+
+
+def _pgbench(size: Size) -> Workload:
+    scale = max(1, size.rows // 100_000)
+
+    def load(server: Server, database: str) -> None:
+        server.run("pgbench", "--initialize", f"--scale={scale}", database)
+
+    balanced = (
+        "SELECT (SELECT sum(abalance) FROM pgbench_accounts)"
+        " - (SELECT sum(bbalance) FROM pgbench_branches)"
+    )
+    queries = [
+        Query(
+            "pgbench",
+            f"{script}-{protocol}",
+            "",
+            check=balanced,
+            pgbench=("-b", script, "-M", protocol, "-T", str(size.pgbench_seconds)),
+        )
+        for script, protocol in itertools.product(
+            ("select-only", "tpcb-like"), ("simple", "prepared")
+        )
+    ]
+    return Workload(f"pgbench_{scale}", load, queries)
+
+
+WORKLOADS: dict[str, Callable[[Size], Workload]] = {
+    "deform": _deform,
+    "filter": _filter,
+    "ragged": _ragged,
+    "numeric": _numeric,
+    "traps": _traps,
+    "btree": _btree,
+    "tpch": _tpch,
+    "pgbench": _pgbench,
+}
