@@ -1,0 +1,66 @@
+//===- Runtime.h - Functions that kernels call ----------------------------===//
+//
+// Plain C without LLVM or PostgreSQL. None of it allocates or fails.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef DEFORMJIT_RUNTIME_H
+#define DEFORMJIT_RUNTIME_H
+
+#include "deformjit/ABI.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/// Fills in the pure functions, and leaves the rest to the host.
+void dj_init_runtime(DJRuntime *runtime);
+
+/// Not cryptographic: it finds damage and spreads keys.
+uint64_t dj_hash_bytes(const void *bytes, size_t length, uint64_t seed);
+
+/// Negative, zero or positive, in the order of the C collation.
+int32_t dj_compare_bytes(const char *left, size_t left_length,
+                         const char *right, size_t right_length);
+int32_t dj_contains(const char *text, size_t length, const char *part,
+                    size_t part_length);
+/// LIKE on bytes, where only `%` is special.
+int32_t dj_like(const char *text, size_t length, const char *pattern,
+                size_t pattern_length);
+
+/// Sorts `items` in place, and points the set at them.
+void dj_make_integer_set(DJSet *set, int64_t *items, size_t count);
+/// Likewise for the `bytes` and `length` of `strings`; `hashes` is filled in.
+void dj_make_string_set(DJSet *set, DJKey *strings, int64_t *hashes,
+                        size_t count);
+int32_t dj_set_has_string(const DJSet *set, const char *bytes, size_t length);
+
+/// Orders two numerics of any form, given without their varlena headers.
+int32_t dj_compare_numerics(const char *left, size_t left_length,
+                            const char *right, size_t right_length);
+
+enum {
+  DJ_MAX_DIGITS = 5 * DJ_MAX_WORDS + 6,
+  DJ_MAX_NUMERIC_BYTES = 8 + 2 * DJ_MAX_DIGITS
+};
+
+/// The sum of `digits[i] * 10000^(weight - i)`, with no zero at either end.
+typedef struct DJDigits {
+  bool negative;
+  int weight;
+  int count;
+  int16_t digits[DJ_MAX_DIGITS];
+} DJDigits;
+
+/// Converts an integer of `count` words, in units of 10^-scale.
+void dj_split_digits(DJDigits *result, const uint64_t *words, size_t count,
+                     size_t scale);
+/// Writes the same as a numeric datum of at most DJ_MAX_NUMERIC_BYTES.
+void dj_pack_numeric(void *result, const uint64_t *words, size_t count,
+                     size_t scale, size_t display_scale);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif // DEFORMJIT_RUNTIME_H
