@@ -1,0 +1,119 @@
+//===- Description.h - A kernel, as plain data ----------------------------===//
+//
+// docs/description.md defines the text form. A Description that the parser
+// returns is well typed, so the generator never has to refuse one.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef DEFORMJIT_DESCRIPTION_H
+#define DEFORMJIT_DESCRIPTION_H
+
+#include "deformjit/Layout.h"
+
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Error.h"
+
+#include <string>
+#include <vector>
+
+namespace deformjit {
+
+enum class Opcode : uint8_t {
+  Column,
+  Argument,
+  Null,
+  True,
+  False,
+  It, ///< The value of the innermost With.
+  With,
+  And,
+  Or,
+  If,
+  Coalesce,
+  IsNull,
+  IsTrue,
+  Call, ///< The first operand is the address of a DJCall.
+  StrictCall,
+#define OPERATOR(Name, Spelling, Signature) Name,
+#include "deformjit/Operators.def"
+};
+
+struct Expr {
+  Opcode Op = Opcode::Null;
+  Type Ty;
+  unsigned Input = 0; ///< Of a Column.
+  unsigned Index = 0; ///< Of a Column or Argument, from 0; the scale of Scaled.
+  std::vector<Expr> Operands;
+
+  /// Whether \p Test holds here or in any operand.
+  template <typename Predicate> bool any(Predicate Test) const {
+    if (Test(*this))
+      return true;
+    for (const Expr &Operand : Operands)
+      if (Operand.any(Test))
+        return true;
+    return false;
+  }
+  bool hasCall() const {
+    return any([](const Expr &E) {
+      return E.Op == Opcode::Call || E.Op == Opcode::StrictCall;
+    });
+  }
+};
+
+enum class InputForm : uint8_t { Tuple, Values, Page };
+
+struct Input {
+  std::string Name;
+  InputForm Form;
+  FinalizedLayout Layout;
+};
+
+struct Argument {
+  Type Ty;
+  /// Never NULL, and if it is a varlena, neither short nor toasted.
+  bool Constant = false;
+  /// May be pending.
+  bool Lazy = false;
+};
+
+enum class AccumulatorKind : uint8_t {
+  Count,
+  Sum,
+  Average,
+  ExactSum,
+  ExactSquares,
+  Min,
+  Max
+};
+
+struct Accumulator {
+  AccumulatorKind Kind;
+  Expr Operand;
+};
+
+enum class KernelKind : uint8_t { Deform, Qual, Project, Scan, Aggregate };
+enum class Grouping : uint8_t { None, Hashed, Sorted };
+
+struct Description {
+  KernelKind Kind = KernelKind::Deform;
+  std::vector<Input> Inputs;
+  std::vector<Argument> Arguments;
+  unsigned DeformedColumns = 0;
+  std::vector<Expr> Clauses;
+  std::vector<Expr> Outputs;
+  Grouping Grouped = Grouping::None;
+  std::vector<Expr> Keys;
+  std::vector<Accumulator> Accumulators;
+};
+
+/// An error reads "Name:line:column: error: cause".
+llvm::Expected<Description> parseDescription(llvm::StringRef Text,
+                                             llvm::StringRef Name);
+
+llvm::StringRef spelling(TypeKind Kind);
+llvm::StringRef spelling(KernelKind Kind);
+
+} // namespace deformjit
+
+#endif // DEFORMJIT_DESCRIPTION_H

@@ -1,0 +1,248 @@
+//===- Parser.cpp - The sections of a description -------------------------===//
+
+#include "Expressions.h"
+#include "Types.h"
+#include "deformjit/ABI.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringMap.h"
+
+using namespace deformjit;
+using llvm::ArrayRef;
+using llvm::StringLiteral;
+using llvm::StringRef;
+using llvm::Twine;
+
+// Each list is in the order of its enum.
+static constexpr StringLiteral KernelNames[] = {"deform", "qual", "project",
+                                                "scan", "aggregate"};
+static constexpr StringLiteral InputFormNames[] = {"tuple", "values", "page"};
+static constexpr StringLiteral GroupingNames[] = {"none", "hashed", "sorted"};
+static constexpr StringLiteral AccumulatorNames[] = {
+    "count", "sum", "average", "exact-sum", "exact-squares", "min", "max"};
+
+static constexpr StringLiteral SectionNames[] = {
+    "kernel", "input", "arguments", "where", "output", "group", "accumulate"};
+
+StringRef deformjit::spelling(KernelKind Kind) {
+  return KernelNames[static_cast<unsigned>(Kind)];
+}
+
+static bool accumulates(AccumulatorKind Kind, Type Ty) {
+  const bool IsNumeric = Ty.Kind == TypeKind::Numeric;
+  switch (Kind) {
+  case AccumulatorKind::Count:
+    return true;
+  case AccumulatorKind::Sum:
+  case AccumulatorKind::Average:
+    return Ty.isFloat() || (Ty.isInteger() && Ty.Kind != TypeKind::Int8);
+  case AccumulatorKind::ExactSum:
+  case AccumulatorKind::ExactSquares:
+    return Ty.isInteger() || IsNumeric;
+  case AccumulatorKind::Min:
+  case AccumulatorKind::Max:
+    return Ty.isByValue() || IsNumeric;
+  }
+  return false;
+}
+
+namespace {
+class Parser {
+public:
+  explicit Parser(Source &S) : S(S), Exprs(S, D) {}
+  Description parse();
+
+private:
+  template <typename Enum>
+  Enum choose(const Form &F, StringRef What, ArrayRef<StringLiteral> Names);
+  const Form *take(StringRef Section);
+  const Form *require(StringRef Section);
+
+  void parseInput(const Form &F);
+  void checkInputs();
+  void parseClauses(const Form &F);
+  void parseGroup(const Form &F);
+  void parseAccumulator(const Form &F);
+  void parseBody();
+
+  Source &S;
+  Description D;
+  ExprParser Exprs;
+  const Form *Kernel = nullptr;
+  /// The sections that have not been used yet.
+  llvm::StringMap<const Form *> Sections;
+};
+} // namespace
+
+template <typename Enum>
+Enum Parser::choose(const Form &F, StringRef What,
+                    ArrayRef<StringLiteral> Names) {
+  const auto *Found = llvm::find(Names, F.Word);
+  if (Found != Names.end())
+    return static_cast<Enum>(Found - Names.begin());
+  S.fail(F, "unknown " + What + " '" + F.Word + "'; expected one of " +
+                llvm::join(Names, ", "));
+  return {};
+}
+
+const Form *Parser::take(StringRef Section) {
+  const Form *F = Sections.lookup(Section);
+  Sections.erase(Section);
+  return F;
+}
+
+const Form *Parser::require(StringRef Section) {
+  const Form *F = take(Section);
+  if (!F)
+    S.fail(*Kernel, "kernel " + spelling(D.Kind) + " needs a section (" +
+                        Section + " ...)");
+  return F;
+}
+
+void Parser::parseInput(const Form &F) {
+  if (!S.expectCount(F, 2, AnyNumber))
+    return;
+  const Form &Name = F.Rest[0];
+  if (Name.IsList || !llvm::isAlpha(Name.Word[0]) ||
+      StringRef(Name.Word).contains('.'))
+    S.fail(Name, "an input's name starts with a letter and has no '.'");
+  if (llvm::any_of(D.Inputs,
+                   [&](const Input &I) { return I.Name == Name.Word; }))
+    S.fail(Name, "there is already an input '" + Name.Word + "'");
+  if (D.Inputs.size() == DJ_MAX_INPUTS)
+    S.fail(F, "a kernel has at most " + Twine(DJ_MAX_INPUTS) + " inputs");
+  if (S.failed())
+    return;
+  D.Inputs.push_back(
+      {Name.Word, choose<InputForm>(F.Rest[1], "input form", InputFormNames),
+       FinalizedLayout(parseColumns(S, ArrayRef(F.Rest).drop_front(2)))});
+}
+
+void Parser::checkInputs() {
+  auto OnlyInputIs = [&](InputForm Form) {
+    return D.Inputs.size() == 1 && D.Inputs[0].Form == Form;
+  };
+  const bool HasPage = llvm::any_of(
+      D.Inputs, [](const Input &I) { return I.Form == InputForm::Page; });
+  const bool TakesPage =
+      D.Kind == KernelKind::Scan || D.Kind == KernelKind::Aggregate;
+
+  if (D.Kind == KernelKind::Deform && !OnlyInputIs(InputForm::Tuple))
+    S.fail(*Kernel, "kernel deform needs exactly one input, a tuple");
+  else if (HasPage && !TakesPage)
+    S.fail(*Kernel, "kernel " + spelling(D.Kind) + " cannot read a page");
+  else if ((HasPage || D.Kind == KernelKind::Scan) &&
+           !OnlyInputIs(InputForm::Page))
+    S.fail(*Kernel, "a kernel over a page needs exactly one input, the page");
+}
+
+void Parser::parseClauses(const Form &F) {
+  S.expectCount(F, 1, AnyNumber);
+  for (const Form &Clause : F.Rest) {
+    D.Clauses.push_back(Exprs.parseBoolean(Clause));
+    if (D.Kind == KernelKind::Scan && D.Clauses.back().hasCall())
+      S.fail(Clause, "a scan evaluates rows ahead, so it cannot make calls");
+  }
+}
+
+void Parser::parseGroup(const Form &F) {
+  if (!S.expectCount(F, 1, AnyNumber))
+    return;
+  D.Grouped = choose<Grouping>(F.Rest[0], "grouping", GroupingNames);
+  for (const Form &Key : ArrayRef(F.Rest).drop_front()) {
+    D.Keys.push_back(Exprs.parse(Key));
+    if (D.Keys.back().Ty.Kind == TypeKind::CString)
+      S.fail(Key, "a cstring cannot be a key");
+  }
+  if (D.Keys.empty() != (D.Grouped == Grouping::None))
+    S.fail(F, "hashed and sorted grouping need keys, and none takes none");
+}
+
+void Parser::parseAccumulator(const Form &F) {
+  Accumulator A{choose<AccumulatorKind>(F, "accumulator", AccumulatorNames),
+                {}};
+  A.Operand.Op = Opcode::True;
+  if (S.expectCount(F, A.Kind == AccumulatorKind::Count ? 0 : 1, 1) &&
+      !F.Rest.empty())
+    A.Operand = Exprs.parse(F.Rest[0]);
+  if (!accumulates(A.Kind, A.Operand.Ty))
+    S.fail(F,
+           "'" + F.Word + "' does not apply to " + spelling(A.Operand.Ty.Kind));
+  D.Accumulators.push_back(std::move(A));
+}
+
+void Parser::parseBody() {
+  if (D.Kind == KernelKind::Deform) {
+    const unsigned Columns = D.Inputs[0].Layout.size();
+    if (Columns == 0)
+      S.fail(*Kernel, "there are no columns to deform");
+    D.DeformedColumns =
+        Kernel->Rest.size() == 1
+            ? Columns
+            : S.number(Kernel->Rest[1], "the number of columns", 1, Columns);
+    return;
+  }
+
+  if (const Form *F = take("arguments"))
+    for (const Form &A : F->Rest)
+      D.Arguments.push_back(parseArgument(S, A));
+  if (D.Kind == KernelKind::Project) {
+    if (const Form *F = require("output"))
+      for (const Form &Output : F->Rest)
+        D.Outputs.push_back(Exprs.parseDatum(Output));
+  } else if (D.Kind != KernelKind::Aggregate) {
+    if (const Form *F = require("where"))
+      parseClauses(*F);
+  } else {
+    if (const Form *F = take("where"))
+      parseClauses(*F);
+    if (const Form *F = take("group"))
+      parseGroup(*F);
+    if (const Form *F = require("accumulate"))
+      for (const Form &A : F->Rest)
+        parseAccumulator(A);
+  }
+}
+
+Description Parser::parse() {
+  const std::vector<Form> Forms = S.read();
+  for (const Form &F : Forms) {
+    if (S.failed())
+      return {};
+    choose<unsigned>(F, "section", SectionNames);
+    if (!F.IsList)
+      S.fail(F, "a section is a list, as in (" + F.Word + " ...)");
+    else if (F.Word == "input")
+      parseInput(F);
+    else if (!Sections.try_emplace(F.Word, &F).second)
+      S.fail(F, "there is already a section (" + F.Word + " ...)");
+  }
+
+  Kernel = take("kernel");
+  if (!Kernel)
+    S.fail(0, "the description has no section (kernel ...)");
+  if (!Kernel || S.failed() || !S.expectCount(*Kernel, 1, AnyNumber))
+    return {};
+  D.Kind = choose<KernelKind>(Kernel->Rest[0], "kernel", KernelNames);
+  S.expectCount(*Kernel, 1, D.Kind == KernelKind::Deform ? 2 : 1);
+  checkInputs();
+  if (S.failed())
+    return {};
+
+  parseBody();
+  for (const Form &F : Forms)
+    if (Sections.contains(F.Word))
+      S.fail(F, "kernel " + spelling(D.Kind) + " takes no section (" + F.Word +
+                    " ...)");
+  return std::move(D);
+}
+
+llvm::Expected<Description> deformjit::parseDescription(StringRef Text,
+                                                        StringRef Name) {
+  Source S(Text, Name);
+  Description D = Parser(S).parse();
+  if (S.failed())
+    return S.takeError();
+  return D;
+}
