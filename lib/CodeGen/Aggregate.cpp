@@ -1,0 +1,95 @@
+//===- Aggregate.cpp - Filtering, grouping and accumulating ---------------===//
+
+#include "Accumulators.h"
+#include "Groups.h"
+#include "Kernels.h"
+#include "Page.h"
+
+using namespace deformjit;
+
+static void emitForRow(Kernel &K, Accumulators &States) {
+  const Description &D = K.description();
+  BasicBlock *Reject = K.exitBlock(DJ_REJECTED, "qual.fail");
+  BasicBlock *NewGroup = K.exitBlock(DJ_NEW_GROUP, "new.group");
+  emitSingleRow(K, columnsRead(D), K.exitBlock(DJ_HANDED_BACK, "hand.back"),
+                [&](Row &R) {
+                  R.require(D.Clauses, Reject);
+                  States.advance(R, findGroup(R, NewGroup));
+                  K.finish(DJ_DONE);
+                });
+}
+
+//   if (page->selected < 0)
+//     select the rows that pass the leading clauses, which make no calls;
+//   for (row : selected rows from the cursor) {
+//     if (!the other clauses(row)) continue;
+//     group = find(keys(row));
+//     if (!group || the row cannot be done here) {
+//       page->first = row;
+//       return why;
+//     }
+//     advance(group, row);
+//   }
+static void emitForPage(Kernel &K, Accumulators &States) {
+  const Description &D = K.description();
+  const ArrayRef<Expr> Ahead = ArrayRef(D.Clauses).take_until(
+      [](const Expr &Clause) { return Clause.hasCall(); });
+  const ArrayRef<Expr> InOrder = ArrayRef(D.Clauses).drop_front(Ahead.size());
+  unsigned Wanted = std::max(columnsRead(InOrder, 0), columnsRead(D.Keys, 0));
+  bool Calls = !InOrder.empty() ||
+               llvm::any_of(D.Keys, [](const Expr &E) { return E.hasCall(); });
+  for (const Accumulator &A : D.Accumulators) {
+    Wanted = std::max(Wanted, columnsRead(A.Operand, 0));
+    Calls |= A.Operand.hasCall();
+  }
+
+  Page P(K);
+  if (!Ahead.empty())
+    K.ifThen(K.CreateIsNeg(P.get(offsetof(DJPage, selected), "selected")),
+             "select", [&] { P.select(Ahead); });
+
+  Value *Absorbed =
+      K.variable(P.get(offsetof(DJPage, absorbed), "absorbed"), "absorbed");
+  Value *Status = K.variable(K.getInt32Ty(), "status");
+  BasicBlock *Exit = K.block("exit");
+  auto Stop = [&](DJStatus Why, Value *AtRow) {
+    P.set(offsetof(DJPage, first), AtRow);
+    K.store(K.getInt32(Why), Status);
+    K.CreateBr(Exit);
+  };
+  auto StopAt = [&](DJStatus Why, const Page::Step &S) {
+    P.set(offsetof(DJPage, cursor), K.CreateAdd(S.Position, K.getInt64(1)));
+    Stop(Why, K.CreateLShr(S.Entry, DJ_ROW_SHIFT));
+  };
+  auto Body = [&](Row &R, const Page::Step &S) {
+    if (Calls)
+      K.callRuntime(offsetof(DJRuntime, start_row), "start_row", K.getVoidTy(),
+                    {K.frame()});
+    R.require(InOrder, S.Next);
+    BasicBlock *NewGroup = K.block("new.group");
+    States.advance(R, findGroup(R, NewGroup));
+    K.store(K.CreateAdd(K.load(K.getInt64Ty(), Absorbed), K.getInt64(1)),
+            Absorbed);
+    K.CreateBr(S.Next);
+    K.enter(NewGroup);
+    StopAt(DJ_NEW_GROUP, S);
+  };
+  P.forEachRow({!Ahead.empty(), Wanted, Body,
+                [&](const Page::Step &S) { StopAt(DJ_HANDED_BACK, S); }});
+  Stop(DJ_DONE, P.get(offsetof(DJPage, count), "count"));
+
+  K.enter(Exit);
+  P.set(offsetof(DJPage, absorbed), K.load(K.getInt64Ty(), Absorbed));
+  States.writeBack();
+  K.CreateRet(K.load(K.getInt32Ty(), Status));
+}
+
+std::vector<DJSumLayout> deformjit::emitAggregate(llvm::Module &M,
+                                                  const Description &D) {
+  Kernel K(M, D);
+  const bool OverPage =
+      !D.Inputs.empty() && D.Inputs[0].Form == InputForm::Page;
+  Accumulators States(K, OverPage && D.Grouped == Grouping::None);
+  OverPage ? emitForPage(K, States) : emitForRow(K, States);
+  return States.takeSums();
+}

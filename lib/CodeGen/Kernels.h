@@ -1,0 +1,27 @@
+//===- Kernels.h - One emitter for each kind of kernel --------------------===//
+//
+// Each adds a function named after its kind to the module.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef DEFORMJIT_LIB_CODEGEN_KERNELS_H
+#define DEFORMJIT_LIB_CODEGEN_KERNELS_H
+
+#include "deformjit/ABI.h"
+#include "deformjit/Description.h"
+
+namespace llvm {
+class Module;
+} // namespace llvm
+
+namespace deformjit {
+
+void emitDeformer(llvm::Module &M, const Description &D);
+void emitQual(llvm::Module &M, const Description &D);
+void emitProjection(llvm::Module &M, const Description &D);
+void emitScan(llvm::Module &M, const Description &D);
+std::vector<DJSumLayout> emitAggregate(llvm::Module &M, const Description &D);
+
+} // namespace deformjit
+
+#endif // DEFORMJIT_LIB_CODEGEN_KERNELS_H
