@@ -1,0 +1,149 @@
+//===- deformjit-gen.cpp - The generator's driver -------------------------===//
+
+#include "Supervisor.h"
+#include "deformjit/Compiler.h"
+#include "deformjit/Job.h"
+
+#include "llvm/Config/llvm-config.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/raw_ostream.h"
+
+using namespace deformjit;
+using namespace llvm;
+
+namespace {
+enum class Output : uint8_t { RawIR, IR, Bitcode, Assembly, Image };
+} // namespace
+
+static cl::OptionCategory Options("Options");
+static cl::OptionCategory JobOptions("Options that the provider passes");
+
+static cl::opt<std::string> InputPath(cl::Positional, cl::init("-"),
+                                      cl::desc("[description file]"),
+                                      cl::cat(Options));
+static cl::opt<Output> Emit(
+    "emit", cl::desc("What to write"), cl::init(Output::IR), cl::cat(Options),
+    cl::values(clEnumValN(Output::RawIR, "raw-ir", "IR as generated"),
+               clEnumValN(Output::IR, "ir", "optimised IR (default)"),
+               clEnumValN(Output::Bitcode, "bitcode", "the same as bitcode"),
+               clEnumValN(Output::Assembly, "asm", "assembly"),
+               clEnumValN(Output::Image, "image", "a loadable image")));
+static cl::opt<std::string> OutputPath("o", cl::init("-"),
+                                       cl::desc("Where to write it"),
+                                       cl::value_desc("file"),
+                                       cl::cat(Options));
+static cl::opt<std::string>
+    TargetName("target", cl::value_desc("triple"), cl::cat(Options),
+               cl::desc("x86_64, aarch64 or s390x (default: this machine)"));
+static cl::opt<std::string>
+    CPUName("cpu", cl::value_desc("name"), cl::cat(Options),
+            cl::desc("As LLVM names it, such as x86-64-v3 (default: this "
+                     "machine's, or another target's baseline)"));
+
+static cl::opt<std::string>
+    JobStem("job", cl::value_desc("stem"), cl::cat(JobOptions),
+            cl::desc("Write stem.image or stem.failure, and exit with 0"));
+static cl::opt<std::string>
+    BuildId("build-id", cl::value_desc("number"), cl::cat(JobOptions),
+            cl::desc("Refuse the job unless this is the same build"));
+static cl::opt<unsigned> TimeLimit("time-limit", cl::init(30000),
+                                   cl::value_desc("ms"), cl::cat(JobOptions),
+                                   cl::desc("Stop the job after this long"));
+static cl::opt<unsigned> MemoryLimit("memory-limit", cl::init(1024),
+                                     cl::value_desc("MB"), cl::cat(JobOptions),
+                                     cl::desc("Memory that the job may use"));
+
+static Expected<std::string> render(Compilation &C, StringRef Text) {
+  if (Emit != Output::RawIR)
+    C.optimize();
+  if (Emit == Output::Image)
+    return C.link(Text);
+
+  std::string Result;
+  raw_string_ostream Out(Result);
+  if (Emit == Output::Bitcode)
+    C.writeBitcode(Out);
+  else if (Emit != Output::Assembly)
+    C.printIR(Out);
+  else if (Error Failure = C.printAssembly(Out))
+    return Failure;
+  return Result;
+}
+
+/// Errors in the description already start with their place.
+static Error fromDriver(Error Failure) {
+  if (!Failure)
+    return Failure;
+  return createStringError("deformjit-gen: error: " +
+                           toString(std::move(Failure)));
+}
+
+static Error writeResult(StringRef Bytes) {
+  if (!JobStem.empty())
+    return writeAtomically(JobStem + DJ_IMAGE_SUFFIX, Bytes);
+  if (OutputPath == "-" && sys::Process::StandardOutIsDisplayed() &&
+      (Emit == Output::Image || Emit == Output::Bitcode))
+    return createStringError("the output is binary; name a file with -o");
+
+  std::error_code Problem;
+  raw_fd_ostream Out(OutputPath, Problem);
+  if (!Problem) {
+    Out << Bytes;
+    Out.flush();
+    Problem = Out.error();
+    Out.clear_error();
+  }
+  return Problem ? createFileError(OutputPath, Problem) : Error::success();
+}
+
+static Error compile() {
+  if (!BuildId.empty() && BuildId != std::to_string(dj_build_id()))
+    return createStringError("it is from another build than the provider that "
+                             "this session has loaded");
+  Expected<deformjit::Target> T =
+      deformjit::Target::create(TargetName, CPUName);
+  if (!T)
+    return fromDriver(T.takeError());
+  auto File = MemoryBuffer::getFileOrSTDIN(InputPath);
+  if (!File)
+    return fromDriver(createFileError(InputPath, File.getError()));
+
+  const StringRef Text = (*File)->getBuffer();
+  Expected<Description> D =
+      parseDescription(Text, (*File)->getBufferIdentifier());
+  if (!D)
+    return D.takeError();
+  Expected<Compilation> C = Compilation::generate(*T, *D);
+  if (!C)
+    return fromDriver(C.takeError());
+  Expected<std::string> Result = render(*C, Text);
+  return fromDriver(Result ? writeResult(*Result) : Result.takeError());
+}
+
+int main(int Argc, char **Argv) {
+  cl::HideUnrelatedOptions({&Options, &JobOptions});
+  cl::SetVersionPrinter([](raw_ostream &Out) {
+    Out << "deformjit-gen " DEFORMJIT_VERSION " (LLVM " LLVM_VERSION_STRING
+           ", build "
+        << dj_build_id() << ")\n";
+  });
+  cl::ParseCommandLineOptions(
+      Argc, Argv,
+      "Compiles a kernel from its description, in a file or on standard "
+      "input.\n");
+
+  if (!JobStem.empty()) {
+    if (Emit.getNumOccurrences() == 0)
+      Emit = Output::Image;
+    superviseJob(JobStem, {TimeLimit, MemoryLimit}, compile);
+    return 0;
+  }
+  if (Error Failure = compile()) {
+    errs() << toString(std::move(Failure)) << '\n';
+    return 1;
+  }
+  return 0;
+}
