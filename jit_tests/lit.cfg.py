@@ -62,3 +62,5 @@ features.add(f"pg{server.major}")
 features |= {f"extension-{name}" for name in server.extensions()}
 if server.has_library("llvmjit"):
     features.add("llvmjit")
+if (build / "CPackConfig.cmake").exists():
+    features.add("debian-server")

@@ -110,7 +110,7 @@ debian_server_version() {
 
 # Installs what a build needs and the packages given, and settles `pg_config`.
 prepare() {
-  local version packages=(cmake ninja-build clang-19 llvm-19-dev libzstd-dev zlib1g-dev python3)
+  local version packages=(cmake ninja-build clang-19 llvm-19-dev lld-19 libzstd-dev zlib1g-dev)
   if [[ ! $pg_config && -f $build/CMakeCache.txt ]]; then
     pg_config=$(sed -n 's/^PG_CONFIG:[A-Z]*=\(\/.*\)/\1/p' "$build/CMakeCache.txt")
   fi
@@ -122,7 +122,7 @@ prepare() {
   if [[ $pg_config =~ ^/usr/lib/postgresql/([0-9]+)/ ]]; then
     packages+=("postgresql-${BASH_REMATCH[1]}" "postgresql-server-dev-${BASH_REMATCH[1]}")
   fi
-  install_packages "${packages[@]}" "$@"
+  install_packages "${packages[@]}" python3 libpq5 "$@"
 }
 
 # configure DIRECTORY [CMAKE_OPTION...]
