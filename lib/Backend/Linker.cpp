@@ -76,11 +76,25 @@ static Expected<FlatCode> linkAt(const object::ELFObjectFileBase &Object,
   return Code;
 }
 
+/// On s390x LLVM calls even a local function through the PLT, for which
+/// RuntimeDyld would add a stub that holds an absolute address.
+static void makeCallsDirect(const object::ELF64BEObjectFile &Object) {
+  for (const object::SectionRef &Section : Object.sections())
+    for (const object::RelocationRef &R : Section.relocations())
+      if (R.getType() == ELF::R_390_PLT32DBL)
+        const_cast<object::ELF64BE::Rela *>(
+            Object.getRela(R.getRawDataRefImpl()))
+            ->setType(ELF::R_390_PC32DBL, /*IsMips64EL=*/false);
+}
+
 Expected<FlatCode> deformjit::linkFlat(StringRef Bytes, StringRef Entry) {
-  auto File = object::ObjectFile::createELFObjectFile({Bytes, "kernel"});
+  std::string Writable(Bytes);
+  auto File = object::ObjectFile::createELFObjectFile({Writable, "kernel"});
   if (!File)
     return File.takeError();
   const auto &Object = cast<object::ELFObjectFileBase>(**File);
+  if (Object.getEMachine() == ELF::EM_S390)
+    makeCallsDirect(cast<object::ELF64BEObjectFile>(Object));
   for (const object::ELFSymbolRef &Symbol : Object.symbols())
     if (cantFail(Symbol.getFlags()) & object::SymbolRef::SF_Undefined)
       return createStringError("the kernel needs the outside symbol '" +

@@ -1,5 +1,6 @@
 //===- deformjit-gen.cpp - The generator's driver -------------------------===//
 
+#include "Run/Run.h"
 #include "Supervisor.h"
 #include "deformjit/Compiler.h"
 #include "deformjit/Job.h"
@@ -35,6 +36,9 @@ static cl::opt<std::string> OutputPath("o", cl::init("-"),
                                        cl::desc("Where to write it"),
                                        cl::value_desc("file"),
                                        cl::cat(Options));
+static cl::opt<std::string>
+    RowsPath("run", cl::value_desc("rows file"), cl::cat(Options),
+             cl::desc("Run the kernel on these rows, and write the results"));
 static cl::opt<std::string>
     TargetName("target", cl::value_desc("triple"), cl::cat(Options),
                cl::desc("x86_64, aarch64 or s390x (default: this machine)"));
@@ -99,7 +103,37 @@ static Error writeResult(StringRef Bytes) {
   return Problem ? createFileError(OutputPath, Problem) : Error::success();
 }
 
+static Error run(const Description &D, Compilation &C, StringRef Text) {
+  auto Rows = MemoryBuffer::getFileOrSTDIN(RowsPath);
+  if (!Rows)
+    return fromDriver(createFileError(RowsPath, Rows.getError()));
+  C.optimize();
+  Expected<std::string> Image = C.link(Text);
+  if (!Image)
+    return fromDriver(Image.takeError());
+  const RunResult Result = runKernel(D, *Image, (*Rows)->getBuffer(),
+                                     (*Rows)->getBufferIdentifier());
+  if (!Result.Problem.empty())
+    return createStringError(Result.Problem);
+  return fromDriver(writeResult(Result.Output));
+}
+
+static Error checkOptions() {
+  if (RowsPath.getNumOccurrences() == 0)
+    return Error::success();
+  if (RowsPath.empty())
+    return createStringError("--run needs the name of a file");
+  if (Emit.getNumOccurrences() > 0 || !JobStem.empty())
+    return createStringError("--run cannot be combined with --emit or --job");
+  if (RowsPath == "-" && InputPath == "-")
+    return createStringError("the description and the rows cannot both come "
+                             "from standard input");
+  return Error::success();
+}
+
 static Error compile() {
+  if (Error Failure = checkOptions())
+    return fromDriver(std::move(Failure));
   if (!BuildId.empty() && BuildId != std::to_string(dj_build_id()))
     return createStringError("it is from another build than the provider that "
                              "this session has loaded");
@@ -119,6 +153,8 @@ static Error compile() {
   Expected<Compilation> C = Compilation::generate(*T, *D);
   if (!C)
     return fromDriver(C.takeError());
+  if (!RowsPath.empty())
+    return run(*D, *C, Text);
   Expected<std::string> Result = render(*C, Text);
   return fromDriver(Result ? writeResult(*Result) : Result.takeError());
 }
