@@ -92,7 +92,27 @@ struct Accumulator {
   Expr Operand;
 };
 
-enum class KernelKind : uint8_t { Deform, Qual, Project, Scan, Aggregate };
+enum class Comparator : uint8_t {
+  Inline,   ///< As integers, or by bytes.
+  Collated, ///< Equal if the bytes are; otherwise the operator class decides.
+  Call      ///< The operator class decides.
+};
+
+/// How a btree orders one of its columns.
+struct ColumnOrder {
+  Comparator Method = Comparator::Call;
+  bool Descending = false;
+  bool NullsFirst = false;
+};
+
+enum class KernelKind : uint8_t {
+  Deform,
+  Qual,
+  Project,
+  Scan,
+  Aggregate,
+  Btree
+};
 enum class Grouping : uint8_t { None, Hashed, Sorted };
 
 struct Description {
@@ -105,6 +125,7 @@ struct Description {
   Grouping Grouped = Grouping::None;
   std::vector<Expr> Keys;
   std::vector<Accumulator> Accumulators;
+  std::vector<ColumnOrder> Orders;
 };
 
 /// An error reads "Name:line:column: error: cause".

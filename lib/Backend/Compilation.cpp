@@ -78,6 +78,9 @@ Expected<Compilation> Compilation::generate(const Target &T,
   case KernelKind::Aggregate:
     C.Sums = emitAggregate(*C.Module, D);
     break;
+  case KernelKind::Btree:
+    emitBtree(*C.Module, D);
+    break;
   }
 
   std::string Problems;

@@ -21,6 +21,7 @@ void emitQual(llvm::Module &M, const Description &D);
 void emitProjection(llvm::Module &M, const Description &D);
 void emitScan(llvm::Module &M, const Description &D);
 std::vector<DJSumLayout> emitAggregate(llvm::Module &M, const Description &D);
+void emitBtree(llvm::Module &M, const Description &D);
 
 } // namespace deformjit
 

@@ -30,13 +30,16 @@ void Page::set(size_t Field, Value *V) {
   K.store(K.CreateTrunc(V, K.getInt32Ty()), Address, Field);
 }
 
-Value *Page::tupleOffset(Value *Position) {
-  Value *Number =
-      K.loadUnsigned(16, K.element(Visible, Position, 2), 0, "line");
+Value *deformjit::itemOffset(Builder &B, Value *Data, Value *Number) {
   Value *Line =
-      K.loadUnsigned(32, K.element(Data, Number, 4), DJ_PAGE_LINES - 4);
-  return K.isBigEndian() ? K.CreateLShr(Line, 32 - DJ_LINE_OFFSET_BITS)
-                         : K.CreateAnd(Line, DJ_OFFSET_MASK);
+      B.loadUnsigned(32, B.element(Data, Number, 4), DJ_PAGE_LINES - 4);
+  return B.isBigEndian() ? B.CreateLShr(Line, 32 - DJ_LINE_OFFSET_BITS)
+                         : B.CreateAnd(Line, DJ_OFFSET_MASK);
+}
+
+Value *Page::tupleOffset(Value *Position) {
+  return itemOffset(
+      K, Data, K.loadUnsigned(16, K.element(Visible, Position, 2), 0, "line"));
 }
 
 /// Rows lie at about the same places in the next page. Fetching those now hides

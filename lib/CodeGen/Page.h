@@ -7,6 +7,9 @@
 
 namespace deformjit {
 
+/// Where the item with a line \p Number, from 1, lies in a page of any kind.
+Value *itemOffset(Builder &B, Value *Data, Value *Number);
+
 /// The DJPage of a kernel's one input. Positions and entries are i64.
 class Page {
 public:

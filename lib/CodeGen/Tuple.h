@@ -26,6 +26,10 @@ class TupleHeader {
 public:
   /// Reads the part of the bitmap for columns \p First to before \p End.
   TupleHeader(Builder &B, Value *Tuple, unsigned First, unsigned End);
+  /// A header of another format, decoded by the caller: a bit for each column.
+  TupleHeader(Builder &B, Value *Data, Value *Present)
+      : B(B), First(0), End(FinalizedLayout::WordColumns), Data(Data),
+        StoredColumns(B.getInt64(End)), Words{Present} {}
 
   Value *data() const { return Data; }
   Value *storedColumns() const { return StoredColumns; }

@@ -2,7 +2,7 @@
 
 #include "Expressions.h"
 #include "Types.h"
-#include "deformjit/ABI.h"
+#include "deformjit/Btree.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -15,15 +15,18 @@ using llvm::StringRef;
 using llvm::Twine;
 
 // Each list is in the order of its enum.
-static constexpr StringLiteral KernelNames[] = {"deform", "qual", "project",
-                                                "scan", "aggregate"};
+static constexpr StringLiteral KernelNames[] = {
+    "deform", "qual", "project", "scan", "aggregate", "btree"};
 static constexpr StringLiteral InputFormNames[] = {"tuple", "values", "page"};
 static constexpr StringLiteral GroupingNames[] = {"none", "hashed", "sorted"};
 static constexpr StringLiteral AccumulatorNames[] = {
     "count", "sum", "average", "exact-sum", "exact-squares", "min", "max"};
+static constexpr StringLiteral ComparatorNames[] = {"inline", "collated",
+                                                    "call"};
 
 static constexpr StringLiteral SectionNames[] = {
-    "kernel", "input", "arguments", "where", "output", "group", "accumulate"};
+    "kernel", "input", "arguments",  "where",
+    "output", "group", "accumulate", "order"};
 
 StringRef deformjit::spelling(KernelKind Kind) {
   return KernelNames[static_cast<unsigned>(Kind)];
@@ -47,6 +50,15 @@ static bool accumulates(AccumulatorKind Kind, Type Ty) {
   return false;
 }
 
+static bool compares(Comparator Method, Type Ty) {
+  if (Method == Comparator::Call || Ty.Kind == TypeKind::Text)
+    return true;
+  // Fixed strings are compared by unrolled code; the longest is a name.
+  constexpr unsigned MaxInlineWidth = 64;
+  return Method == Comparator::Inline && !Ty.isFloat() && Ty.width() != 0 &&
+         Ty.width() <= MaxInlineWidth;
+}
+
 namespace {
 class Parser {
 public:
@@ -64,6 +76,7 @@ private:
   void parseClauses(const Form &F);
   void parseGroup(const Form &F);
   void parseAccumulator(const Form &F);
+  void parseOrders(const Form &F);
   void parseBody();
 
   Source &S;
@@ -128,8 +141,10 @@ void Parser::checkInputs() {
   const bool TakesPage =
       D.Kind == KernelKind::Scan || D.Kind == KernelKind::Aggregate;
 
-  if (D.Kind == KernelKind::Deform && !OnlyInputIs(InputForm::Tuple))
-    S.fail(*Kernel, "kernel deform needs exactly one input, a tuple");
+  if ((D.Kind == KernelKind::Deform || D.Kind == KernelKind::Btree) &&
+      !OnlyInputIs(InputForm::Tuple))
+    S.fail(*Kernel,
+           "kernel " + spelling(D.Kind) + " needs exactly one input, a tuple");
   else if (HasPage && !TakesPage)
     S.fail(*Kernel, "kernel " + spelling(D.Kind) + " cannot read a page");
   else if ((HasPage || D.Kind == KernelKind::Scan) &&
@@ -172,7 +187,38 @@ void Parser::parseAccumulator(const Form &F) {
   D.Accumulators.push_back(std::move(A));
 }
 
+void Parser::parseOrders(const Form &F) {
+  const FinalizedLayout &Layout = D.Inputs[0].Layout;
+  if (Layout.size() == 0 || Layout.size() > DJ_MAX_INDEX_COLUMNS)
+    S.fail(*Kernel,
+           "a btree has 1 to " + Twine(DJ_MAX_INDEX_COLUMNS) + " columns");
+  if (!S.expectCount(F, Layout.size(), Layout.size()))
+    return;
+  for (const Form &Order : F.Rest) {
+    const Type Ty = Layout[D.Orders.size()].Ty;
+    ColumnOrder &O = D.Orders.emplace_back();
+    O.Method = choose<Comparator>(Order, "comparator", ComparatorNames);
+    if (!compares(O.Method, Ty))
+      S.fail(Order, "'" + Order.Word + "' does not apply to this " +
+                        spelling(Ty.Kind) + " column");
+    for (const Form &Option : Order.Rest) {
+      if (Option.Word == "desc" && !Option.IsList)
+        O.Descending = true;
+      else if (Option.Word == "nulls-first" && !Option.IsList)
+        O.NullsFirst = true;
+      else
+        S.fail(Option, "unknown order option '" + Option.Word +
+                           "'; expected desc or nulls-first");
+    }
+  }
+}
+
 void Parser::parseBody() {
+  if (D.Kind == KernelKind::Btree) {
+    if (const Form *F = require("order"))
+      parseOrders(*F);
+    return;
+  }
   if (D.Kind == KernelKind::Deform) {
     const unsigned Columns = D.Inputs[0].Layout.size();
     if (Columns == 0)
