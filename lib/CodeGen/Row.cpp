@@ -213,7 +213,7 @@ SqlValue Row::emitLogical(const Expr &E) {
 }
 
 SqlValue Row::emitChoice(const Expr &E) {
-  const Conditional Scope(*this);
+  std::optional<Conditional> Scope(std::in_place, *this);
   SmallVector<Arm> Arms;
   ArrayRef<Expr> Rest = E.Operands;
   while (Rest.size() > 1) {
@@ -233,6 +233,8 @@ SqlValue Row::emitChoice(const Expr &E) {
   }
   const SqlValue Last = emit(Rest[0]);
   Arms.push_back({Last, K.GetInsertBlock()});
+  // Merging adds code to every arm, which cannot use what later ones computed.
+  Scope.reset();
   return merge(E.Ty, Arms);
 }
 
