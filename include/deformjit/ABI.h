@@ -76,6 +76,13 @@ typedef struct DJSet {
   const struct DJKey *strings;
 } DJSet;
 
+/// The right side of `has-bit`: `mask + 1` bits, a power of two and at
+/// least 64.
+typedef struct DJBitSet {
+  uint64_t mask;
+  const uint64_t *words;
+} DJBitSet;
+
 /// An entry of a selection vector is `row << DJ_ROW_SHIFT | tuple offset`.
 enum {
   DJ_ROW_SHIFT = 16,
@@ -171,7 +178,9 @@ typedef struct DJFrame {
   DJDatum *values; ///< A projection's results.
   bool *isnull;
 
-  DJGroup *group;    ///< The one group, unless grouping is hashed.
+  /// The one group, unless grouping is hashed. A kernel that has keys or reads
+  /// a page takes NULL to mean that every row is of a new group.
+  DJGroup *group;
   DJGroup **buckets; ///< Hashed: chains, by `hash >> bucket_shift`.
   uint64_t bucket_shift;
   DJKey *new_keys; ///< Written with DJ_NEW_GROUP, like `new_hash`.

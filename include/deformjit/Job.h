@@ -4,9 +4,10 @@
 // few slot files, and starts
 //
 //   deformjit-gen --job=STEM --build-id=N --time-limit=MS --memory-limit=MB
+//                 --cache-limit=KB
 //
 // with both locks inherited, so they last exactly as long as the compiler. The
-// outcome is one of the files below, renamed into place. The exit status is 0
+// outcome is an image or a failure, renamed into place. The exit status is 0
 // whatever happens: a postmaster that is PID 1 inherits orphans, and takes any
 // other status for a crash.
 //
@@ -15,7 +16,9 @@
 #ifndef DEFORMJIT_JOB_H
 #define DEFORMJIT_JOB_H
 
+#define DJ_SLOT_SUFFIX ".slot"
 #define DJ_REQUEST_SUFFIX ".request"
+#define DJ_PARTIAL_SUFFIX ".partial"
 #define DJ_IMAGE_SUFFIX ".image"
 /// Holds one line that says why there is no image.
 #define DJ_FAILURE_SUFFIX ".failure"

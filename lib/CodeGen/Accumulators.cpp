@@ -13,6 +13,19 @@ using Predicate = llvm::CmpInst::Predicate;
 /// No sum has more than 2^63 terms, so this many spare bits rule out overflow.
 static constexpr unsigned CountBits = 63;
 
+void Accumulators::keepInRegisters() {
+  BasicBlock *Loop = K.block("states.loaded");
+  Preheader = K.CreateBr(Loop);
+  K.enter(Loop);
+}
+
+template <typename Emitter> auto Accumulators::beforeLoop(Emitter Emit) {
+  const Builder::InsertPointGuard Guard(K);
+  if (Preheader)
+    K.SetInsertPoint(Preheader);
+  return Emit();
+}
+
 Value *Accumulators::transition() {
   return K.at(K.load(K.getPtrTy(), Group, offsetof(DJGroup, transitions),
                      "transitions"),
@@ -29,12 +42,12 @@ Accumulators::Cell Accumulators::cell(Home In, size_t Offset, llvm::Type *Ty) {
     const size_t KeyBytes = K.description().Keys.size() * sizeof(DJKey);
     return {K.at(Group, sizeof(DJGroup) + KeyBytes + Offset), Ty};
   };
-  if (!InRegisters)
+  if (!Preheader)
     return InMemory();
 
   Register &Entry = Registers[{Current, In, Offset}];
   if (!Entry.Variable)
-    K.hoist([&] {
+    beforeLoop([&] {
       Entry.InMemory = InMemory();
       Entry.Variable = K.variable(K.load(Ty, Entry.InMemory.Address),
                                   "state" + Twine(Current + 1));
@@ -206,7 +219,7 @@ void Accumulators::extreme(Row &R, const SqlValue &V, bool IsMax) {
 /// The runtime changes this state, so it is never kept in registers.
 void Accumulators::extremeNumeric(Row &R, const SqlValue &Input, bool IsMax) {
   const SqlValue V = R.packed(Input);
-  Value *State = K.hoistIf(InRegisters, [&] { return transition(); });
+  Value *State = beforeLoop([&] { return transition(); });
   Value *Datum = K.load(K.getInt64Ty(), State);
   const SqlValue Old = fromDatum(
       K, V.Ty, Datum, K.loadFlag(State, offsetof(DJTransition, isnull)));

@@ -18,9 +18,10 @@ namespace deformjit {
 
 class Accumulators {
 public:
-  /// With \p InRegisters, the one group's states are loaded on entry to the
-  /// kernel and stored by writeBack().
-  Accumulators(Kernel &K, bool InRegisters) : K(K), InRegisters(InRegisters) {}
+  explicit Accumulators(Kernel &K) : K(K) {}
+
+  /// Loads the one group's states here, and keeps them until writeBack().
+  void keepInRegisters();
 
   /// Adds a row to \p ToGroup. It changes no state unless it can change all.
   void advance(Row &R, Value *ToGroup);
@@ -35,6 +36,7 @@ private:
   };
   enum class Home : uint8_t { Transition, Array, Sum };
 
+  template <typename Emitter> auto beforeLoop(Emitter Emit);
   Value *transition();
   Cell cell(Home In, size_t Offset, llvm::Type *Ty);
   Value *read(const Cell &C);
@@ -53,7 +55,7 @@ private:
   void extremeNumeric(Row &R, const SqlValue &V, bool IsMax);
 
   Kernel &K;
-  bool InRegisters;
+  llvm::Instruction *Preheader = nullptr;
   Value *Group = nullptr;
   unsigned Current = 0;
   /// The stores of the row being advanced, which follow all of its checks.

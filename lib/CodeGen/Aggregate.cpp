@@ -19,6 +19,23 @@ static void emitForRow(Kernel &K, Accumulators &States) {
                 });
 }
 
+/// The server makes the states when it gets the first row, so find it that one.
+static void stopUnlessStarted(Kernel &K, Page &P, bool Selected) {
+  BasicBlock *Started = K.block("started");
+  K.leaveIf(
+      K.CreateIsNotNull(K.framePointer(offsetof(DJFrame, group), "group")),
+      Started, Odds::Likely);
+  auto Stop = [&](const Page::Step &S) {
+    P.stopAt(S);
+    K.finish(DJ_NEW_GROUP);
+  };
+  P.forEachRow(
+      {Selected, 0, [&](Row &, const Page::Step &S) { Stop(S); }, Stop});
+  P.stopAtEnd();
+  K.finish(DJ_DONE);
+  K.enter(Started);
+}
+
 //   if (page->selected < 0)
 //     select the rows that pass the leading clauses, which make no calls;
 //   for (row : selected rows from the cursor) {
@@ -48,18 +65,22 @@ static void emitForPage(Kernel &K, Accumulators &States) {
     K.ifThen(K.CreateIsNeg(P.get(offsetof(DJPage, selected), "selected")),
              "select", [&] { P.select(Ahead); });
 
+  if (D.Grouped == Grouping::None) {
+    stopUnlessStarted(K, P, !Ahead.empty());
+    States.keepInRegisters();
+  }
+
   Value *Absorbed =
       K.variable(P.get(offsetof(DJPage, absorbed), "absorbed"), "absorbed");
   Value *Status = K.variable(K.getInt32Ty(), "status");
   BasicBlock *Exit = K.block("exit");
-  auto Stop = [&](DJStatus Why, Value *AtRow) {
-    P.set(offsetof(DJPage, first), AtRow);
+  auto Leave = [&](DJStatus Why) {
     K.store(K.getInt32(Why), Status);
     K.CreateBr(Exit);
   };
   auto StopAt = [&](DJStatus Why, const Page::Step &S) {
-    P.set(offsetof(DJPage, cursor), K.CreateAdd(S.Position, K.getInt64(1)));
-    Stop(Why, K.CreateLShr(S.Entry, DJ_ROW_SHIFT));
+    P.stopAt(S);
+    Leave(Why);
   };
   auto Body = [&](Row &R, const Page::Step &S) {
     if (Calls)
@@ -76,7 +97,8 @@ static void emitForPage(Kernel &K, Accumulators &States) {
   };
   P.forEachRow({!Ahead.empty(), Wanted, Body,
                 [&](const Page::Step &S) { StopAt(DJ_HANDED_BACK, S); }});
-  Stop(DJ_DONE, P.get(offsetof(DJPage, count), "count"));
+  P.stopAtEnd();
+  Leave(DJ_DONE);
 
   K.enter(Exit);
   P.set(offsetof(DJPage, absorbed), K.load(K.getInt64Ty(), Absorbed));
@@ -89,7 +111,7 @@ std::vector<DJSumLayout> deformjit::emitAggregate(llvm::Module &M,
   Kernel K(M, D);
   const bool OverPage =
       !D.Inputs.empty() && D.Inputs[0].Form == InputForm::Page;
-  Accumulators States(K, OverPage && D.Grouped == Grouping::None);
+  Accumulators States(K);
   OverPage ? emitForPage(K, States) : emitForRow(K, States);
   return States.takeSums();
 }

@@ -249,12 +249,3 @@ SqlValue deformjit::emitTimestampAdd(const Operation &Op) {
       Op, checked(Op, Intrinsic::sadd_with_overflow,
                   requireTimestamp(Op, Op.Left.Payload), Op.Right.Payload)));
 }
-
-/// How a hash join folds the hash of its next key into those before.
-SqlValue deformjit::emitHashCombine(const Operation &Op) {
-  Kernel &K = Op.K;
-  Value *Hash = Op.Left.Payload;
-  Hash = K.CreateIntrinsic(K.getInt32Ty(), Intrinsic::fshl,
-                           {Hash, Hash, K.getInt32(1)});
-  return Op.result(K.CreateXor(Hash, Op.Right.Payload));
-}

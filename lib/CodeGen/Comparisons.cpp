@@ -78,6 +78,15 @@ SqlValue deformjit::emitGreaterOrEqual(const Operation &Op) {
   return emitComparison(Op, Predicate::ICMP_SGE);
 }
 
+SqlValue deformjit::emitDistinct(const Operation &Op) {
+  Kernel &K = Op.K;
+  Value *Differs = compare(Op.R, Predicate::ICMP_NE, Op.Left, Op.Right);
+  return {Op.E.Ty,
+          K.choose(Op.IsNull, K.CreateXor(Op.Left.IsNull, Op.Right.IsNull),
+                   Differs),
+          K.getFalse()};
+}
+
 SqlValue deformjit::emitNot(const Operation &Op) {
   return Op.result(Op.K.CreateNot(Op.Left.Payload));
 }

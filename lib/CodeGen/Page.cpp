@@ -122,6 +122,15 @@ void Page::forEachRow(const Loop &L) {
   K.enter(Done);
 }
 
+void Page::stopAt(const Step &S) {
+  set(offsetof(DJPage, first), K.CreateLShr(S.Entry, DJ_ROW_SHIFT));
+  set(offsetof(DJPage, cursor), K.CreateAdd(S.Position, K.getInt64(1)));
+}
+
+void Page::stopAtEnd() {
+  set(offsetof(DJPage, first), get(offsetof(DJPage, count), "count"));
+}
+
 //   for (entry : rows) {
 //     selection[n] = entry;
 //     n += clauses(entry);    // no branch on the outcome

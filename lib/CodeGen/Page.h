@@ -33,6 +33,9 @@ public:
     function_ref<void(const Step &)> HandBack;
   };
   void forEachRow(const Loop &L);
+  /// Records how far a loop has got. The caller deals with the row at \p S.
+  void stopAt(const Step &S);
+  void stopAtEnd();
 
   /// Fills the selection with the rows from `first` that pass the clauses or
   /// are undecided, and sets `selected` and `cursor`.

@@ -12,6 +12,7 @@ unsigned deformjit::arity(Signature Sig) {
   case Signature::Scaling:
   case Signature::DateConversion:
   case Signature::Slicing:
+  case Signature::Hashing:
     return 1;
   default:
     return 2;
@@ -34,6 +35,8 @@ std::optional<Type> deformjit::resultType(Signature Sig, const Expr &E) {
   const bool Alike = Left.Kind == Right.Kind;
   const bool IsNumeric = Left.Kind == TypeKind::Numeric;
   const bool AreStrings = Left.isString() && Right.isString();
+  const bool RightIsAddress =
+      Right.Kind == TypeKind::Int8 && E.Operands.back().Op == Opcode::Argument;
   auto Gives = [](TypeKind Kind, bool Fits) {
     return Fits ? std::optional(Type{Kind}) : std::nullopt;
   };
@@ -45,8 +48,7 @@ std::optional<Type> deformjit::resultType(Signature Sig, const Expr &E) {
   case Signature::Membership:
     return Gives(TypeKind::Bool,
                  (Left.isString() || (Left.isByValue() && !Left.isFloat())) &&
-                     Right.Kind == TypeKind::Int8 &&
-                     E.Operands.back().Op == Opcode::Argument);
+                     RightIsAddress);
   case Signature::Negation:
     return Gives(TypeKind::Bool, Left.Kind == TypeKind::Bool);
   case Signature::Arithmetic:
@@ -68,6 +70,10 @@ std::optional<Type> deformjit::resultType(Signature Sig, const Expr &E) {
     return Gives(TypeKind::Int8, Left.Kind == TypeKind::Int4);
   case Signature::Slicing:
     return Gives(TypeKind::Slice, Left.Kind == TypeKind::Text);
+  case Signature::Hashing:
+    return Gives(TypeKind::Int4, Left.isInteger());
+  case Signature::BitTest:
+    return Gives(TypeKind::Bool, Left.Kind == TypeKind::Int4 && RightIsAddress);
   case Signature::Matching:
     return Gives(TypeKind::Bool, AreStrings);
   }

@@ -21,7 +21,9 @@ enum class Signature : uint8_t {
   TwoInt8s,
   DateConversion,
   Slicing,
-  Matching
+  Matching,
+  Hashing,
+  BitTest
 };
 
 /// The number of operands that are expressions.

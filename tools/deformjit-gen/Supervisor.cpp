@@ -134,7 +134,7 @@ void deformjit::superviseJob(StringRef Stem, JobLimits Limits,
 }
 
 Error deformjit::writeAtomically(const Twine &Path, StringRef Bytes) {
-  const std::string Temporary = (Path + ".partial").str();
+  const std::string Temporary = (Path + DJ_PARTIAL_SUFFIX).str();
   std::error_code Problem;
   raw_fd_ostream Out(Temporary, Problem);
   if (!Problem) {

@@ -1,5 +1,6 @@
 //===- deformjit-gen.cpp - The generator's driver -------------------------===//
 
+#include "Pruner.h"
 #include "Run/Run.h"
 #include "Supervisor.h"
 #include "deformjit/Compiler.h"
@@ -59,6 +60,9 @@ static cl::opt<unsigned> TimeLimit("time-limit", cl::init(30000),
 static cl::opt<unsigned> MemoryLimit("memory-limit", cl::init(1024),
                                      cl::value_desc("MB"), cl::cat(JobOptions),
                                      cl::desc("Memory that the job may use"));
+static cl::opt<unsigned>
+    CacheLimit("cache-limit", cl::value_desc("kB"), cl::cat(JobOptions),
+               cl::desc("Then prune the job's directory to this size"));
 
 static Expected<std::string> render(Compilation &C, StringRef Text) {
   if (Emit != Output::RawIR)
@@ -175,6 +179,8 @@ int main(int Argc, char **Argv) {
     if (Emit.getNumOccurrences() == 0)
       Emit = Output::Image;
     superviseJob(JobStem, {TimeLimit, MemoryLimit}, compile);
+    if (CacheLimit > 0)
+      pruneCache(JobStem, uint64_t(CacheLimit) * 1024);
     return 0;
   }
   if (Error Failure = compile()) {
