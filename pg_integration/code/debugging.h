@@ -1,0 +1,12 @@
+/*
+ * debugging.h
+ *		jit_dump_bitcode and jit_profiling_support.
+ */
+#ifndef DJ_DEBUGGING_H
+#define DJ_DEBUGGING_H
+
+#include "code/shape.h"
+
+extern void dj_announce_kernel(DjShape *shape);
+
+#endif /* DJ_DEBUGGING_H */

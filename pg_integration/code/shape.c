@@ -1,0 +1,204 @@
+/*
+ * shape.c
+ *		The kernels that this backend has loaded or would like to have.
+ */
+#include "postgres.h"
+
+#include "utils/hsearch.h"
+#include "utils/memutils.h"
+#include "utils/timestamp.h"
+
+#include "code/compiler.h"
+#include "code/shape.h"
+#include "settings.h"
+
+static MemoryContext shape_context;
+static HTAB *shapes;
+static dlist_head unpinned_shapes = DLIST_STATIC_INIT(unpinned_shapes);
+static size_t total_bytes;
+
+static size_t
+shape_bytes(const DjShape *shape)
+{
+	return sizeof(DjShape) + shape->length + shape->image.mapped_bytes;
+}
+
+static void
+clear_failure(DjShape *shape)
+{
+	if (shape->failure != NULL)
+		pfree(shape->failure);
+	shape->failure = NULL;
+	shape->requested = false;
+}
+
+/* Code that a query may still run is pinned, and stays even above the limit.
+ */
+static void
+evict_down_to(size_t limit)
+{
+	while (total_bytes > limit && !dlist_is_empty(&unpinned_shapes))
+	{
+		DjShape *shape = dlist_container(
+			DjShape, unpinned, dlist_pop_head_node(&unpinned_shapes));
+
+		total_bytes -= shape_bytes(shape);
+		dj_unload_image(&shape->image);
+		clear_failure(shape);
+		pfree(shape->description);
+		hash_search(shapes, &shape->key, HASH_REMOVE, NULL);
+	}
+}
+
+static void
+create_table(void)
+{
+	HASHCTL options = {.keysize = sizeof(uint64),
+					   .entrysize = sizeof(DjShape)};
+
+	shape_context = AllocSetContextCreate(TopMemoryContext, "deformjit shapes",
+										  ALLOCSET_SMALL_SIZES);
+	options.hcxt = shape_context;
+	shapes = hash_create("deformjit shapes", 32, &options,
+						 HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
+}
+
+/* Returns the shape pinned, or NULL if another description has its key. */
+DjShape *
+dj_shape_acquire(DjKind kind, const char *description, size_t length)
+{
+	uint64 key = dj_cache_key(description, length);
+	DjShape *shape;
+	char *copy;
+
+	if (shapes == NULL)
+		create_table();
+	shape = hash_search(shapes, &key, HASH_FIND, NULL);
+	if (shape != NULL)
+	{
+		if (strcmp(shape->description, description) != 0)
+			return NULL;
+		dj_shape_pin(shape);
+		return shape;
+	}
+
+	copy = MemoryContextStrdup(shape_context, description);
+	shape = hash_search(shapes, &key, HASH_ENTER, NULL);
+	*shape = (DjShape) {.key = key,
+						.kind = kind,
+						.description = copy,
+						.length = length,
+						.pins = 1};
+	total_bytes += shape_bytes(shape);
+	return shape;
+}
+
+void
+dj_shape_pin(DjShape *shape)
+{
+	if (shape->pins++ == 0)
+		dlist_delete(&shape->unpinned);
+}
+
+void
+dj_shape_unpin(DjShape *shape)
+{
+	if (--shape->pins > 0)
+		return;
+	dlist_push_tail(&unpinned_shapes, &shape->unpinned);
+	evict_down_to((size_t) dj_code_size_kb * 1024);
+}
+
+/* Drops all that is not in use, and lets what has failed be tried again. */
+void
+dj_shape_forget_all(void)
+{
+	evict_down_to(0);
+}
+
+static void
+fail(DjShape *shape, const char *reason)
+{
+	shape->failure = MemoryContextStrdup(shape_context, reason);
+	shape->retry_at = TimestampTzPlusMilliseconds(GetCurrentTimestamp(),
+												  DJ_RETRY_SECONDS * 1000L);
+}
+
+/* Takes one step towards having the kernel, without waiting. */
+static void
+advance(DjShape *shape, bool wanted_now)
+{
+	char reason[DJ_MAX_REASON];
+	const char *problem;
+
+	if (dj_compiler_is_running(shape->key))
+		return;
+	if (dj_cache_load(shape->key, shape->description, shape->length,
+					  &shape->image, &problem))
+	{
+		total_bytes += shape->image.mapped_bytes;
+		return;
+	}
+
+	if (problem != NULL)
+	{
+		snprintf(reason, sizeof(reason),
+				 "a kernel in " DJ_CACHE_DIRECTORY " was discarded because %s",
+				 problem);
+		dj_compiler_report(reason);
+
+		/* Compiling it yet again would do no better. */
+		if (shape->requested)
+		{
+			fail(shape, reason);
+			return;
+		}
+	}
+
+	if (!wanted_now && shape->interpreted_rows < (uint64) dj_compile_rows)
+		return;
+	switch (dj_compiler_request(shape->key, shape->kind, shape->description,
+								reason))
+	{
+		case DJ_REQUEST_STARTED:
+			shape->requested = true;
+			break;
+		case DJ_REQUEST_BUSY:
+			break;
+		case DJ_REQUEST_FAILED:
+			fail(shape, reason);
+			break;
+	}
+}
+
+/*
+ * Returns whether the kernel is loaded; if not, "failure" tells whether to ask
+ * again.  With "wait", compiles it now and returns only once that is settled.
+ */
+bool
+dj_shape_poll(DjShape *shape, bool wait)
+{
+	TimestampTz patience = 0;
+
+	if (shape->failure != NULL && GetCurrentTimestamp() >= shape->retry_at)
+		clear_failure(shape);
+
+	while (shape->image.header == NULL && shape->failure == NULL)
+	{
+		advance(shape, wait || shape->requested);
+		if (!wait || shape->image.header != NULL || shape->failure != NULL)
+			break;
+
+		/* Others' compilers may hold every slot, or this kernel's lock. */
+		if (patience == 0)
+			patience = TimestampTzPlusMilliseconds(
+				GetCurrentTimestamp(), 2L * dj_compile_timeout_ms + 2000);
+		else if (GetCurrentTimestamp() > patience)
+		{
+			fail(shape, "no compiler became free in time");
+			dj_compiler_report(shape->failure);
+		}
+		dj_compiler_wait();
+	}
+	return shape->image.header != NULL;
+}

@@ -1,0 +1,56 @@
+/*
+ * query.c
+ *		What the provider keeps for one run of the executor.
+ *
+ * All of it is in es_query_cxt, which goes away on success, error and cancel
+ * alike.
+ */
+#include "postgres.h"
+
+#include "code/compiler.h"
+#include "query.h"
+
+DjQuery *
+dj_query_create(EState *estate)
+{
+	DjQuery *query =
+		MemoryContextAllocZero(estate->es_query_cxt, sizeof(DjQuery));
+
+	query->base.flags = estate->es_jit_flags | DJ_CONTEXT_FLAG;
+	query->estate = estate;
+	query->engine = dj_engine;
+	query->eager = dj_compile_mode == DJ_COMPILE_EAGER;
+	query->owner = CurrentResourceOwner;
+	estate->es_jit = &query->base;
+
+	dj_compiler_collect();
+	return query;
+}
+
+void *
+dj_query_alloc(const DjQuery *query, Size size)
+{
+	return MemoryContextAllocZero(query->estate->es_query_cxt, size);
+}
+
+/* The result is valid until the next call. */
+DjNode *
+dj_query_add_node(DjQuery *query, const PlanState *node)
+{
+	int id = node->plan->plan_node_id;
+
+	if (id >= query->num_nodes)
+	{
+		int count = 2 * id + 4;
+		DjNode *nodes = dj_query_alloc(query, count * sizeof(DjNode));
+
+		if (query->nodes != NULL)
+		{
+			memcpy(nodes, query->nodes, query->num_nodes * sizeof(DjNode));
+			pfree(query->nodes);
+		}
+		query->nodes = nodes;
+		query->num_nodes = count;
+	}
+	return &query->nodes[id];
+}

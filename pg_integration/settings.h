@@ -1,0 +1,39 @@
+/*
+ * settings.h
+ *		The deformjit.* parameters.  docs/settings.md describes them.
+ */
+#ifndef DJ_SETTINGS_H
+#define DJ_SETTINGS_H
+
+typedef enum DjCompileMode
+{
+	DJ_COMPILE_BACKGROUND,
+	DJ_COMPILE_EAGER
+} DjCompileMode;
+
+typedef enum DjEngine
+{
+	DJ_ENGINE_NATIVE,
+	DJ_ENGINE_HYBRID,
+	DJ_ENGINE_LLVMJIT
+} DjEngine;
+
+/* The upper bound of deformjit.max_compilers. */
+#define DJ_MAX_COMPILERS 64
+
+extern int dj_compile_mode;
+extern int dj_engine;
+extern bool dj_scan_enabled;
+extern bool dj_aggregate_enabled;
+extern int dj_lookup_rows;
+extern int dj_compile_rows;
+extern char *dj_compiler_path;
+extern int dj_max_compilers;
+extern int dj_compile_timeout_ms;
+extern int dj_compile_memory_mb;
+extern int dj_cache_size_kb;
+extern int dj_code_size_kb;
+
+extern void dj_define_settings(void);
+
+#endif /* DJ_SETTINGS_H */
