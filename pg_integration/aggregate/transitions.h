@@ -1,0 +1,28 @@
+/*
+ * transitions.h
+ *		An Agg node's transition functions in a description.
+ */
+#ifndef DJ_AGGREGATE_TRANSITIONS_H
+#define DJ_AGGREGATE_TRANSITIONS_H
+
+#include "lower/lowering.h"
+
+/* A built-in transition function, and the accumulator that does its work. */
+typedef struct DjTransition
+{
+	Oid function;
+	const char *accumulator;
+	bool fallible; /* some inputs make the kernel hand the row back */
+
+	/* For exact sums, how to get one into the server's private state. */
+	PGFunction deserialize;
+	PGFunction combine;
+} DjTransition;
+
+extern const DjTransition *dj_find_transition(Oid function);
+extern const char *dj_find_aggregate_obstacle(const AggState *node);
+extern void dj_lower_transitions(DjLowering *lowering, const AggState *node,
+								 bool with_exact_sums);
+extern MemoryContext dj_state_context(const AggState *node);
+
+#endif /* DJ_AGGREGATE_TRANSITIONS_H */

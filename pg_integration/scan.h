@@ -1,0 +1,46 @@
+/*
+ * scan.h
+ *		Sequential scans, a page at a time.
+ */
+#ifndef DJ_SCAN_H
+#define DJ_SCAN_H
+
+#include "frame.h"
+
+/* An aggregate that takes a scan's rows straight from the page. */
+typedef struct DjScanSink
+{
+	/*
+	 * Consumes rows from page->first on, and counts those that passed the qual
+	 * in page->absorbed.  Unless it reaches the end of the page, the scan
+	 * returns the next row as usual, without its qual if *passed is set.
+	 * Returns false if it cannot take any now.
+	 */
+	bool (*absorb)(struct DjScanSink *sink, DJPage *page, bool *passed);
+} DjScanSink;
+
+/* A kernel that selects rows from a page. */
+typedef struct DjSelector
+{
+	DjSite site;
+	DjFrame *frame;
+	bool is_whole; /* the rows that it selects need no further qual */
+} DjSelector;
+
+typedef struct DjScan
+{
+	DjSelector qual;
+	SeqScanState *node;
+	ExecProcNodeMtd stock;
+	DjScanSink *sink;
+	struct DjProbe *probe;
+
+	DJPage page;
+	bool on_page;		  /* "page" is where the scan descriptor is */
+	const void *selector; /* the sink or DjSelector that made the selection */
+	bool selection_is_whole;
+} DjScan;
+
+extern void dj_scan_attach(DjQuery *query, SeqScanState *node);
+
+#endif /* DJ_SCAN_H */
