@@ -135,5 +135,6 @@ _PG_jit_provider_init(JitProviderCallbacks *callbacks)
 	callbacks->compile_expr = compile_expr;
 	callbacks->release_context = release_context;
 	callbacks->reset_after_error = reset_after_error;
+	dj_stats_log_at_exit();
 	is_initialized = true;
 }

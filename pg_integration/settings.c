@@ -17,6 +17,7 @@ int dj_compile_mode;
 int dj_engine;
 bool dj_scan_enabled;
 bool dj_aggregate_enabled;
+bool dj_log_stats;
 int dj_lookup_rows;
 int dj_compile_rows;
 char *dj_compiler_path;
@@ -72,6 +73,9 @@ dj_define_settings(void)
 	DefineCustomBoolVariable(
 		"deformjit.aggregate", "Fuses aggregates with their input.", NULL,
 		&dj_aggregate_enabled, true, PGC_USERSET, 0, NULL, NULL, NULL);
+	DefineCustomBoolVariable(
+		"deformjit.log_stats", "Logs each process's counters when it exits.",
+		NULL, &dj_log_stats, false, PGC_SUSET, 0, NULL, NULL, NULL);
 	DefineCustomStringVariable(
 		"deformjit.compiler", "The path of deformjit-gen.",
 		"If empty, it is looked for beside the library, then beside the server.",

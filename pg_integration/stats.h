@@ -31,4 +31,6 @@ typedef struct DjStats
 extern DjStats dj_stats[DJ_NUM_KINDS];
 extern const char *const dj_kind_names[DJ_NUM_KINDS];
 
+extern void dj_stats_log_at_exit(void);
+
 #endif /* DJ_STATS_H */

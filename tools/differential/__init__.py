@@ -1,0 +1,1 @@
+"""Long comparisons of deformjit with the interpreter; see docs/same-answers.md."""

@@ -1,0 +1,71 @@
+"""What the comparisons share: their server options, and reading that server's log."""
+
+import argparse
+import re
+from collections import Counter, defaultdict
+from pathlib import Path
+
+from pgsandbox import Installation, Server, Settings, configured_pg_config
+
+_PROJECT = Path(__file__).resolve().parents[2]
+_COUNTERS = re.compile(r"LOG:  deformjit (\w+) kernels: (.*)")
+_TROUBLE = re.compile(r".*(?:terminated by signal|PANIC:|TRAP:|WARNING: .*(?:leak|not closed)).*")
+_SETTINGS: Settings = {
+    "deformjit.compile": "eager",
+    "deformjit.log_stats": "on",
+    "deformjit.cache_size": "4GB",
+    # A loaded machine must not turn a compilation into a silent fallback.
+    "deformjit.compile_timeout": "10min",
+}
+
+
+def add_server_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--build", type=Path, default=_PROJECT / "build", help="build directory (default: build)"
+    )
+    parser.add_argument("--pg-config", help="the server to test (default: the build's)")
+    parser.add_argument(
+        "--set",
+        type=_setting,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="a further server setting; may be repeated",
+    )
+
+
+def start_server(arguments: argparse.Namespace, settings: Settings) -> Server:
+    """A server with the provider eager, whose backends log their counters as they exit."""
+    installation = Installation(pg_config(arguments))
+    return Server(installation, arguments.build, {**_SETTINGS, **dict(arguments.set), **settings})
+
+
+def pg_config(arguments: argparse.Namespace) -> str:
+    return str(arguments.pg_config or configured_pg_config(arguments.build))
+
+
+def trouble_in(log: str) -> list[str]:
+    """The lines that tell of a crash, a failed assertion or a leak."""
+    return _TROUBLE.findall(log)
+
+
+def kernel_totals(log: str) -> dict[str, Counter[str]]:
+    """Each kind's counters, summed over the backends and parallel workers that have exited."""
+    totals: dict[str, Counter[str]] = defaultdict(Counter)
+    for kind, counters in _COUNTERS.findall(log):
+        totals[kind].update({name: int(n) for name, n in re.findall(r"(\w+)=(\d+)", counters)})
+    return dict(totals)
+
+
+def print_totals(totals: dict[str, Counter[str]]) -> None:
+    columns = ("rows", "handed_back", "compiled", "failed")
+    print(f"{'kernel':<12}", *(f"{name:>14}" for name in columns))
+    for kind, counters in (*sorted(totals.items()), ("all", sum(totals.values(), Counter[str]()))):
+        print(f"{kind:<12}", *(f"{counters[name]:>14,}" for name in columns))
+
+
+def _setting(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not (name and equals):
+        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE")
+    return name.strip(), value.strip()
