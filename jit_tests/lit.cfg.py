@@ -35,6 +35,7 @@ config.environment |= {
     "PYTHONUTF8": "1",
     "DEFORMJIT_BUILD": str(build),
     "DEFORMJIT_PG_CONFIG": pg_config,
+    "DEFORMJIT_STRESS": lit_config.params.get("stress", "1"),
     # LLVM's allocator poisons memory in our code and cannot unpoison it in its own.
     "ASAN_OPTIONS": "allow_user_poisoning=0",
     "UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1",

@@ -23,3 +23,9 @@ GRANT SELECT ON deformjit_stats TO PUBLIC;
 CREATE FUNCTION deformjit_clear_cache() RETURNS bigint
 AS 'MODULE_PATHNAME' LANGUAGE C;
 COMMENT ON FUNCTION deformjit_clear_cache IS 'removes all compiled kernels from the cache on disk';
+
+CREATE FUNCTION deformjit_btree_comparisons(
+    OUT descents bigint, OUT tuples bigint, OUT columns bigint, OUT prefix_columns_saved bigint,
+    OUT separator_tuples_saved bigint, OUT separator_columns_saved bigint)
+AS 'MODULE_PATHNAME' LANGUAGE C PARALLEL RESTRICTED;
+COMMENT ON FUNCTION deformjit_btree_comparisons IS 'what this session''s descents have compared under deformjit.btree_verify';

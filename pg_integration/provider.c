@@ -11,6 +11,7 @@
 #include "utils/guc.h"
 
 #include "aggregate/aggregate.h"
+#include "btree/btree.h"
 #include "compat.h"
 #include "expression.h"
 #include "inspect/explain.h"
@@ -96,6 +97,8 @@ attach_node(PlanState *node, void *context)
 		dj_scan_attach(query, (SeqScanState *) node);
 	else if (IsA(node, AggState))
 		dj_aggregate_attach(query, (AggState *) node);
+	else
+		dj_btree_attach(query, node);
 	return false;
 }
 
@@ -123,6 +126,7 @@ void
 _PG_init(void)
 {
 	dj_define_settings();
+	dj_btree_init();
 	MarkGUCPrefixReserved("deformjit");
 	dj_register_explain_option();
 	next_run_hook = ExecutorRun_hook;

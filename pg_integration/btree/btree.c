@@ -1,0 +1,132 @@
+/*
+ * btree.c
+ *		Finds the btrees that a plan reads and writes.
+ */
+#include "postgres.h"
+
+#include "catalog/catalog.h"
+#include "executor/executor.h"
+#include "utils/guc.h"
+
+#include "btree/btree.h"
+#include "btree/insert.h"
+#include "btree/key.h"
+#include "btree/lookup.h"
+
+int dj_btree_mode;
+
+static const struct config_enum_entry modes[] = {
+	{"off", DJ_BTREE_OFF, false},
+	{"read", DJ_BTREE_READ, false},
+	{"write", DJ_BTREE_WRITE, false},
+	{NULL, 0, false}};
+
+/* The node that feeds an insert into a partitioned table. */
+typedef struct DjFeeder
+{
+	ExecProcNodeMtd next;
+	PlanState *consumer;
+	int partitions_seen;
+} DjFeeder;
+
+void
+dj_btree_init(void)
+{
+	DefineCustomEnumVariable(
+		"deformjit.btree", "Which btree operations use kernels.", NULL,
+		&dj_btree_mode, DJ_BTREE_OFF, modes, PGC_USERSET, 0, NULL, NULL, NULL);
+	DefineCustomBoolVariable(
+		"deformjit.btree_verify",
+		"Checks btree kernels against the server, and counts their comparisons.",
+		"This is for testing, and very slow.", &dj_btree_verify, false,
+		PGC_USERSET, GUC_NOT_IN_SAMPLE, NULL, NULL, NULL);
+	dj_install_copy_hook();
+}
+
+static void
+attach_scan(DjQuery *query, PlanState *node, ScanDirection direction,
+			Relation index, IndexScanDesc *scan, ScanKey keys, int key_count)
+{
+	/* The server searches its own indexes at any time, from any code. */
+	if (key_count > 0 && !ScanDirectionIsBackward(direction) &&
+		!IsSystemRelation(index))
+		dj_attach_lookup(query, node, index, scan, keys, key_count);
+}
+
+static void
+attach_target(DjQuery *query, PlanState *node, ResultRelInfo *target)
+{
+	for (int i = 0; i < target->ri_NumIndices; i++)
+		dj_attach_inserter(query, node, target->ri_IndexRelationDescs[i],
+						   target->ri_IndexRelationInfo[i]);
+}
+
+/* A partition is opened when its first row arrives, and no hook tells of it.
+ */
+static TupleTableSlot *
+feed_partitions(PlanState *node)
+{
+	DjFeeder *feeder = dj_node_of(node)->feeder;
+	List *opened = node->state->es_tuple_routing_result_relations;
+
+	while (feeder->partitions_seen < list_length(opened))
+		attach_target((DjQuery *) node->state->es_jit, feeder->consumer,
+					  list_nth(opened, feeder->partitions_seen++));
+	return feeder->next(node);
+}
+
+static void
+attach_modify(DjQuery *query, ModifyTableState *node)
+{
+	ResultRelInfo *target = node->resultRelInfo;
+	char kind = target->ri_RelationDesc->rd_rel->relkind;
+
+	/* Of many targets, few may get a row, and opening the rest would cost. */
+	if (node->operation == CMD_DELETE || node->mt_nrels != 1)
+		return;
+
+	if (kind == RELKIND_PARTITIONED_TABLE)
+	{
+		PlanState *child = outerPlanState(node);
+		DjFeeder *feeder = dj_query_alloc(query, sizeof(DjFeeder));
+
+		*feeder = (DjFeeder) {child->ExecProcNodeReal, &node->ps, 0};
+		dj_node_of(child)->feeder = feeder;
+		ExecSetExecProcNode(child, feed_partitions);
+	}
+	else if (kind == RELKIND_RELATION)
+	{
+		/* As ExecInsert and ExecUpdate would, at the first row. */
+		if (target->ri_IndexRelationDescs == NULL)
+			ExecOpenIndices(
+				target, ((ModifyTable *) node->ps.plan)->onConflictAction !=
+							ONCONFLICT_NONE);
+		attach_target(query, &node->ps, target);
+	}
+}
+
+void
+dj_btree_attach(DjQuery *query, PlanState *node)
+{
+	if (dj_btree_mode == DJ_BTREE_OFF)
+		return;
+
+	if (IsA(node, IndexScanState))
+	{
+		IndexScanState *scan = (IndexScanState *) node;
+
+		attach_scan(query, node, ((IndexScan *) node->plan)->indexorderdir,
+					scan->iss_RelationDesc, &scan->iss_ScanDesc,
+					scan->iss_ScanKeys, scan->iss_NumScanKeys);
+	}
+	else if (IsA(node, IndexOnlyScanState))
+	{
+		IndexOnlyScanState *scan = (IndexOnlyScanState *) node;
+
+		attach_scan(query, node, ((IndexOnlyScan *) node->plan)->indexorderdir,
+					scan->ioss_RelationDesc, &scan->ioss_ScanDesc,
+					scan->ioss_ScanKeys, scan->ioss_NumScanKeys);
+	}
+	else if (IsA(node, ModifyTableState) && dj_btree_mode == DJ_BTREE_WRITE)
+		attach_modify(query, (ModifyTableState *) node);
+}
