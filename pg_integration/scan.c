@@ -149,8 +149,8 @@ select_rows(DjScan *scan)
 		return;
 	}
 
-	/* The scan itself stands for "every row". */
-	scan->selector = scan;
+	/* The page itself stands for "every row". */
+	scan->selector = &scan->page;
 	if (scan->node->ss.ps.qual == NULL)
 	{
 		site->rows += rows;
@@ -203,7 +203,7 @@ next_candidate(DjScan *scan, bool *passed)
 
 	if (unlikely(scan->selector == NULL))
 		select_rows(scan);
-	if (scan->selector != scan)
+	if (scan->selector != page)
 	{
 		uint32 entry = page->cursor < page->selected
 						   ? page->selection[page->cursor++]
