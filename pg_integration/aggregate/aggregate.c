@@ -279,13 +279,28 @@ resume(DjAggregate *aggregate)
 		review(aggregate);
 }
 
+/*
+ * A full hash table grows at the next lookup, even that of a known group, and
+ * the order of the output depends on its size.
+ */
+static void
+make_up_for_lookups(const AggState *node)
+{
+	tuplehash_hash *table = node->perhash[0].hashtable->hashtab;
+
+	if (table->members >= table->grow_threshold)
+		tuplehash_grow(table, table->size * 2);
+}
+
 /* Stands in for the function of the Agg node's child. */
 static TupleTableSlot *
 exec_input(PlanState *child)
 {
 	DjAggregate *aggregate = dj_node_of(child)->consumer;
+	uint64 absorbed_before;
 
 	resume(aggregate);
+	absorbed_before = aggregate->absorbed;
 	for (;;)
 	{
 		TupleTableSlot *slot;
@@ -294,6 +309,9 @@ exec_input(PlanState *child)
 		slot = aggregate->stock_child(child);
 		if (TupIsNull(slot))
 		{
+			if (aggregate->node->aggstrategy == AGG_HASHED &&
+				aggregate->absorbed > absorbed_before)
+				make_up_for_lookups(aggregate->node);
 			dj_groups_flush(&aggregate->groups);
 			aggregate->paused = false;
 			aggregate->absorbed = aggregate->passed_on =
