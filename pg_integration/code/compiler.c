@@ -6,6 +6,7 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "miscadmin.h"
@@ -63,6 +64,19 @@ read_failure(uint64 key, char *reason)
 	return true;
 }
 
+/* Not in the server's words, for which monitoring raises a crash alarm. */
+static char *
+describe_exit(const Job *job, int status)
+{
+	if (job->overdue)
+		return pstrdup("it took too long, and was killed");
+	if (WIFSIGNALED(status))
+		return psprintf("it was killed by signal %d", WTERMSIG(status));
+	if (status != 0)
+		return psprintf("it exited with status %d", WEXITSTATUS(status));
+	return pstrdup("it left no kernel in " DJ_CACHE_DIRECTORY);
+}
+
 static void
 finish_job(const Job *job, int status)
 {
@@ -77,11 +91,7 @@ finish_job(const Job *job, int status)
 
 	if (!read_failure(job->key, reason))
 	{
-		char *cause =
-			job->overdue ? pstrdup("it took too long, and was killed")
-			: status != 0
-				? wait_result_to_str(status)
-				: pstrdup("it left no kernel in " DJ_CACHE_DIRECTORY);
+		char *cause = describe_exit(job, status);
 
 		dj_cache_write_failure(job->key, cause);
 		snprintf(reason, sizeof(reason), COMPILER_NAME " failed: %s", cause);

@@ -114,9 +114,16 @@ dj_process_start(DjProcess *process, char *const *arguments, int input_fd,
 	return 0;
 }
 
+/*
+ * Its own child is only told to stop.  A postmaster that is PID 1 inherits
+ * that one, and would take its death by a signal for a crash.
+ */
 void
 dj_process_kill(DjProcess *process)
 {
-	if (!dj_process_has_exited(process))
-		kill(-process->pid, SIGKILL);
+	if (dj_process_has_exited(process))
+		return;
+	kill(process->pid, SIGKILL);
+	kill(-process->pid, SIGTERM);
+	kill(-process->pid, SIGCONT);
 }

@@ -147,9 +147,10 @@ advance(DjShape *shape, bool wanted_now)
 				 problem);
 		dj_compiler_report(reason);
 
-		/* Compiling it yet again would do no better. */
+		/* Compiling it yet again would do no better, in any session. */
 		if (shape->requested)
 		{
+			dj_cache_write_failure(shape->key, reason);
 			fail(shape, reason);
 			return;
 		}

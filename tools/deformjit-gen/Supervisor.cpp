@@ -12,6 +12,7 @@
 #include <csignal>
 #include <cstring>
 #include <poll.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -58,7 +59,9 @@ static void handle(std::initializer_list<int> Signals, void (*Handler)(int)) {
       [](void *, const char *Reason, bool) { giveUp(Reason); });
   handle({SIGHUP, SIGINT, SIGQUIT, SIGTERM},
          [](int) { giveUp("it was told to stop"); });
-  // In case the supervisor is killed before it can enforce the limit.
+  // Without its supervisor it would hold a slot for nobody.
+  prctl(PR_SET_PDEATHSIG, SIGTERM);
+  // In case the supervisor is stopped, or has died already.
   handle({SIGALRM}, [](int) { giveUp("it ran out of time"); });
   alarm(Limits.Milliseconds / 1000 + 2);
 
@@ -96,7 +99,7 @@ static std::string awaitWorker(pid_t Worker, int Pipe, unsigned Milliseconds) {
   int Status = 0;
   sys::RetryAfterSignal(-1, waitpid, Worker, &Status, 0);
   if (Reason.empty() && WIFSIGNALED(Status))
-    return "it was terminated by signal " + std::to_string(WTERMSIG(Status));
+    return "it was killed by signal " + std::to_string(WTERMSIG(Status));
   if (Reason.empty() && Status != 0)
     return "it exited with status " + std::to_string(WEXITSTATUS(Status));
   return Reason;
