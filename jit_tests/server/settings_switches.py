@@ -1,0 +1,33 @@
+# The server's JIT settings and our own each turn off what they say.
+# RUN: %python %s
+
+from harness import EAGER, check, start_server
+from sample import QUERY, create_sample
+
+SUM = "SELECT sum(a) FROM sample WHERE a < 20"
+ROW = "SELECT ROW(c, d) FROM sample"
+ALL = ["deform", "qual", "project", "transition", "scan", "aggregate"]
+
+with start_server() as server:
+    db = server.connect()
+    create_sample(db)
+    check(db, SUM, "aggregate")
+    check(db, ROW, "deform")
+
+    for off in ({"jit": "off"}, {"jit_expressions": "off"}, {"jit_above_cost": 100000}):
+        for query in (QUERY, SUM, ROW):
+            check(db, query, absent=ALL, settings={**EAGER, **off})
+
+    # Kernels then take the values that the server has deformed.
+    settings = {**EAGER, "jit_tuple_deforming": "off"}
+    check(db, QUERY, "qual", absent=["scan", "deform"], settings=settings)
+    check(db, ROW, absent=ALL, settings=settings)
+
+    check(db, QUERY, "qual", absent=["scan"], settings={**EAGER, "deformjit.scan": "off"})
+    settings = {**EAGER, "deformjit.aggregate": "off"}
+    check(db, SUM, "scan", "transition", absent=["aggregate"], settings=settings)
+
+    # A plan that was cached with JIT obeys a later jit = off.
+    db.run("SET jit = on; PREPARE p AS " + SUM)
+    check(db, "EXECUTE p", "aggregate")
+    check(db, "EXECUTE p", absent=ALL, settings={"jit": "off"})
