@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from . import BenchError
+from .engines import WARM
 from .measure import Measurement
 
 
@@ -45,7 +46,7 @@ class Report:
         for query in _distinct(query for query, _ in found):
             cells = [found.get((query, engine)) for engine in engines]
             last = next(cell for cell in reversed(cells) if cell)
-            kernels = next((cell.kernels for cell in reversed(cells) if cell and cell.kernels), {})
+            kernels = found.get((query, WARM.name), last).kernels
             interpreted = format_milliseconds(last.interpreter_seconds)
             rows.append([query, interpreted, *map(format_speedup, cells), _format_kernels(kernels)])
         if len(rows) > 2:
