@@ -188,6 +188,8 @@ next_candidate(DjScan *scan, bool *passed)
 	*passed = false;
 	if (scan->sink != NULL)
 	{
+		int selected = page->selected;
+
 		hand_page_to(scan, scan->sink);
 		page->absorbed = 0;
 		if (scan->sink->absorb(scan->sink, page, passed))
@@ -197,6 +199,7 @@ next_candidate(DjScan *scan, bool *passed)
 			skip_to(scan, from, row, page->absorbed);
 			return row;
 		}
+		page->selected = selected;
 		if (scan->selector == scan->sink)
 			scan->selector = NULL;
 	}

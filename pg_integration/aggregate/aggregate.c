@@ -392,7 +392,11 @@ exec_first(PlanState *node)
 	dj_query_add_node(aggregate->rows.site.query, child)->consumer = aggregate;
 	ExecSetExecProcNode(child, exec_input);
 
-	ExecSetExecProcNode(node, aggregate->stock_node);
+	/* An aggregate above has already put its function in front of this one. */
+	if (dj_node_of(node)->consumer != NULL)
+		dj_node_of(node)->consumer->stock_child = aggregate->stock_node;
+	else
+		ExecSetExecProcNode(node, aggregate->stock_node);
 	return aggregate->stock_node(node);
 }
 

@@ -8,25 +8,39 @@
 #include "postgres.h"
 
 #include "access/transam.h"
+#include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "utils/expandeddatum.h"
 #include "utils/lsyscache.h"
+#include "utils/syscache.h"
 
 #include "compat.h"
 #include "lower/functions.h"
 
-/* Text search raises notices; other built-in functions only return or fail. */
+/* What the catalog gives text search, and functions that run queries. */
+#define COMPLEX_FUNCTION_COST 100
+
+/* Those may raise notices; other built-in functions only return or fail. */
 static bool
 function_has_effects(Oid function, void *context)
 {
-	Oid result;
+	HeapTuple tuple;
+	Form_pg_proc entry;
+	bool has_effects;
 
 	if (function >= FirstGenbkiObjectId)
 		return true;
-	result = get_func_rettype(function);
-	return result == TSQUERYOID || result == TSVECTOROID;
+	tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
+	if (!HeapTupleIsValid(tuple))
+		return true;
+	entry = (Form_pg_proc) GETSTRUCT(tuple);
+	has_effects = entry->procost >= COMPLEX_FUNCTION_COST ||
+				  entry->prorettype == TSQUERYOID ||
+				  entry->prorettype == TSVECTOROID;
+	ReleaseSysCache(tuple);
+	return has_effects;
 }
 
 static bool

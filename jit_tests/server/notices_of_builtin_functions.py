@@ -1,0 +1,11 @@
+# A row is not handed back once a built-in function has raised a notice for it.
+# RUN: %python %s
+
+from harness import check, start_server
+
+with start_server({"default_text_search_config": "english"}) as server:
+    db = server.connect()
+    db.run("CREATE TABLE t AS SELECT 'the' AS word, 'NaN'::numeric AS n FROM generate_series(1, 3)")
+    for call in ("word @@ word", "plainto_tsquery(word)"):
+        checked = check(db, f"SELECT {call}, n + n FROM t", "project")
+        assert len(checked.result.notices) == 3
