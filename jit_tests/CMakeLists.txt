@@ -12,3 +12,9 @@ configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 configure_file(lit.in "${PROJECT_BINARY_DIR}/bin/lit" @ONLY
                FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE
                                 GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+
+# The programs that the generator's suites run.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+add_subdirectory(cross)
+add_subdirectory(fuzz)
+add_subdirectory(unit)

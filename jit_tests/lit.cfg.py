@@ -51,6 +51,11 @@ config.substitutions += [
 features = config.available_features
 features |= {platform.machine(), f"llvm{config.llvm_major}"}
 features |= {name for name in ("qemu-aarch64", "qemu-s390x", "perf") if shutil.which(name)}
+for target in ("aarch64", "s390x"):
+    if f"qemu-{target}" in features and (build / "bin" / f"run-image-{target}").exists():
+        features.add(f"cross-{target}")
+if (build / "bin" / "deformjit-unit-tests").exists():
+    features.add("unit-tests")
 if config.sanitize:
     features.add("sanitize")
 if os.geteuid() == 0:

@@ -28,7 +28,7 @@ set_target_properties(deformjit-server-runtime PROPERTIES EXPORT_COMPILE_COMMAND
 if(DEFORMJIT_SANITIZE)
   # Kernels carry no signature for the function sanitizer to check.
   set(sanitizers -fsanitize=address,undefined -fno-sanitize=function -fno-sanitize-recover=all)
-  target_compile_options(deformjit-runtime PUBLIC ${sanitizers})
+  target_compile_options(deformjit-runtime PUBLIC ${sanitizers} -fsanitize=fuzzer-no-link)
   target_link_options(deformjit-runtime PUBLIC ${sanitizers})
 endif()
 

@@ -88,10 +88,17 @@ llvm::Expected<Target> Target::create(StringRef TripleName, StringRef CPU) {
   if (!Native && !CPU.empty() && !Known->isCPUStringValid(CPU))
     return llvm::createStringError("unknown CPU '" + CPU + "' for " +
                                    Wanted.getArchName());
+  if (!Native && !CPU.empty() && Wanted.isX86()) {
+    Known->setDefaultFeatures(CPU, CPU, "");
+    if (!Known->checkFeatures("+64bit"))
+      return llvm::createStringError("the CPU '" + CPU +
+                                     "' has no 64-bit mode");
+  }
 
   // A fused multiply-add would round differently from the interpreter.
   llvm::TargetOptions Options;
   Options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
+  Options.MCOptions.AsmVerbose = true;
   return Target(BackEnd->createTargetMachine(
                     Key, Native ? llvm::sys::getHostCPUName() : CPU,
                     Native ? hostFeatures() : "", Options, llvm::Reloc::PIC_,

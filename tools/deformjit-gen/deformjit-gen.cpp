@@ -108,15 +108,21 @@ static Error writeResult(StringRef Bytes) {
 }
 
 static Error run(const Description &D, Compilation &C, StringRef Text) {
+  if (D.Kind == KernelKind::Btree)
+    return fromDriver(createStringError("--run cannot build index pages"));
   auto Rows = MemoryBuffer::getFileOrSTDIN(RowsPath);
   if (!Rows)
     return fromDriver(createFileError(RowsPath, Rows.getError()));
+  const RowsFile File =
+      readRows(D, (*Rows)->getBuffer(), (*Rows)->getBufferIdentifier());
+  if (!File.Problem.empty())
+    return createStringError(File.Problem);
+
   C.optimize();
   Expected<std::string> Image = C.link(Text);
   if (!Image)
     return fromDriver(Image.takeError());
-  const RunResult Result = runKernel(D, *Image, (*Rows)->getBuffer(),
-                                     (*Rows)->getBufferIdentifier());
+  const RunResult Result = runKernel(D, *Image, File);
   if (!Result.Problem.empty())
     return createStringError(Result.Problem);
   return fromDriver(writeResult(Result.Output));
@@ -170,18 +176,31 @@ int main(int Argc, char **Argv) {
            ", build "
         << dj_build_id() << ")\n";
   });
-  cl::ParseCommandLineOptions(
+  // A job must exit with 0 even if a provider of another release asks for it.
+  std::string Complaint;
+  raw_string_ostream Complaints(Complaint);
+  const bool Understood = cl::ParseCommandLineOptions(
       Argc, Argv,
       "Compiles a kernel from its description, in a file or on standard "
-      "input.\n");
+      "input.\n",
+      &Complaints);
 
   if (!JobStem.empty()) {
     if (Emit.getNumOccurrences() == 0)
       Emit = Output::Image;
-    superviseJob(JobStem, {TimeLimit, MemoryLimit}, compile);
+    superviseJob(JobStem, {TimeLimit, MemoryLimit}, [&] {
+      if (Understood)
+        return compile();
+      return createStringError(Complaint.empty() ? "an option has a bad value"
+                                                 : Complaint);
+    });
     if (CacheLimit > 0)
       pruneCache(JobStem, uint64_t(CacheLimit) * 1024);
     return 0;
+  }
+  if (!Understood) {
+    errs() << Complaint;
+    return 1;
   }
   if (Error Failure = compile()) {
     errs() << toString(std::move(Failure)) << '\n';

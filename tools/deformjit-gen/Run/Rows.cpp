@@ -38,6 +38,7 @@ private:
   InputCells readInputs();
   ArgumentValue readSet();
   ArgumentValue readArgument(const Argument &A);
+  void checkAddress(size_t Position);
   void readArguments();
   void readDefaults();
   void readAverage();
@@ -221,6 +222,36 @@ ArgumentValue Reader::readArgument(const Argument &A) {
   return {ArgumentValue::Plain, Value, {}};
 }
 
+/// A kernel follows the address of a set or a function without looking.
+void Reader::checkAddress(size_t Position) {
+  const size_t Index = File.Arguments.size() - 1;
+  auto Check = [&](const Expr &E) {
+    auto Require = [&](const Expr &Address, ArgumentValue::Kind Kind,
+                       const char *Cause) {
+      const ArgumentValue &A = File.Arguments.back();
+      const bool IsNull = A.Is == ArgumentValue::Plain && !A.Value;
+      if (Address.Index == Index && A.Is != Kind && !IsNull &&
+          A.Is != ArgumentValue::Pending)
+        fail(Position, "$" + std::to_string(Index + 1) + Cause);
+    };
+    if (E.Op == Opcode::Call || E.Op == Opcode::StrictCall)
+      Require(E.Operands[0], ArgumentValue::Echo,
+              " is called, so it must be echo");
+    else if (E.Op == Opcode::Member && E.Operands[0].Ty.isString())
+      Require(E.Operands[1], ArgumentValue::Strings,
+              " must be a set of strings, such as {'a', 'b'}");
+    else if (E.Op == Opcode::Member)
+      Require(E.Operands[1], ArgumentValue::Integers,
+              " must be a set of integers, such as {1, 2}");
+    return false;
+  };
+  for (const std::vector<Expr> *Exprs : {&D.Clauses, &D.Outputs, &D.Keys})
+    for (const Expr &E : *Exprs)
+      E.any(Check);
+  for (const Accumulator &A : D.Accumulators)
+    A.Operand.any(Check);
+}
+
 void Reader::readArguments() {
   const string Count = "the kernel takes " +
                        std::to_string(D.Arguments.size()) + " argument" +
@@ -230,7 +261,10 @@ void Reader::readArguments() {
   for (const Argument &A : D.Arguments) {
     if (File.Arguments.empty() ? atEnd() : !take(","))
       fail(Next, Count);
+    skipBlanks();
+    const size_t Position = Next;
     File.Arguments.push_back(readArgument(A));
+    checkAddress(Position);
   }
   if (!atEnd())
     fail(Next, Count);

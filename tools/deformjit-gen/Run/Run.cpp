@@ -193,15 +193,13 @@ RunResult Runner::run() {
     runEachRow(&Runner::evaluate);
   } else if (D.Kind == KernelKind::Scan) {
     scan();
-  } else if (D.Kind == KernelKind::Aggregate) {
+  } else {
     GroupTable Groups(D, File, Image, Frame);
     if (!D.Inputs.empty() && D.Inputs[0].Form == InputForm::Page)
       aggregatePages(Groups);
     else
       aggregateRows(Groups);
     Result.Output += Groups.format();
-  } else {
-    Result.Problem = "deformjit-gen: error: this kind of kernel takes no rows";
   }
   if (Frame.Calls > 0)
     Result.Output += "calls: " + std::to_string(Frame.Calls) + "\n";
@@ -209,11 +207,7 @@ RunResult Runner::run() {
 }
 
 RunResult deformjit::runKernel(const Description &D, std::string_view Bytes,
-                               std::string_view Rows,
-                               std::string_view RowsName) {
-  const RowsFile File = readRows(D, Rows, RowsName);
-  if (!File.Problem.empty())
-    return {"", File.Problem};
+                               const RowsFile &File) {
   DJImage Image{};
   if (const char *Why = dj_load_image(&Image, Bytes.data(), Bytes.size()))
     return {"",

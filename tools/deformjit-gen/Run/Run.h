@@ -8,9 +8,7 @@
 #ifndef DEFORMJIT_TOOLS_GEN_RUN_RUN_H
 #define DEFORMJIT_TOOLS_GEN_RUN_RUN_H
 
-#include "deformjit/Description.h"
-
-#include <string_view>
+#include "Rows.h"
 
 namespace deformjit {
 
@@ -20,10 +18,10 @@ struct RunResult {
   std::string Problem;
 };
 
-/// Loads \p Image, which was compiled from \p D, and runs it. Of the
-/// expressions in \p D only the types are read.
+/// Loads \p Image, which was compiled from \p D, and runs it. It must not be a
+/// btree kernel. Of the expressions in \p D only the types are read.
 RunResult runKernel(const Description &D, std::string_view Image,
-                    std::string_view Rows, std::string_view RowsName);
+                    const RowsFile &File);
 
 } // namespace deformjit
 
