@@ -16,6 +16,7 @@
 #include "expression.h"
 #include "inspect/explain.h"
 #include "llvmjit.h"
+#include "probe.h"
 #include "provider.h"
 #include "scan.h"
 
@@ -97,6 +98,8 @@ attach_node(PlanState *node, void *context)
 		dj_scan_attach(query, (SeqScanState *) node);
 	else if (IsA(node, AggState))
 		dj_aggregate_attach(query, (AggState *) node);
+	else if (IsA(node, HashJoinState))
+		dj_probe_attach(query, (HashJoinState *) node);
 	else
 		dj_btree_attach(query, node);
 	return false;

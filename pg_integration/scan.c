@@ -92,6 +92,11 @@ find_page(DjScan *scan)
 		}
 		heap->rs_cindex = heap->rs_ntuples - 1;
 	}
+	else
+	{
+		scan->pass++;
+		scan->candidates = 0;
+	}
 
 	scan->on_page = false;
 	if (!table_scan_getnextslot(&heap->rs_base, ForwardScanDirection,
@@ -132,6 +137,8 @@ run_selector(DjScan *scan, DjSelector *selector)
 		undecided += (page->selection[i] & DJ_UNDECIDED) != 0;
 	selector->site.rows += page->count - page->first;
 	selector->site.pages++;
+	selector->kept += page->selected;
+	scan->candidates += page->selected;
 	if (undecided > 0)
 		dj_site_hand_back(&selector->site, undecided);
 }
@@ -142,15 +149,20 @@ select_rows(DjScan *scan)
 {
 	DjSite *site = &scan->qual.site;
 	int rows = scan->page.count - scan->page.first;
+	DjSelector *selector =
+		scan->narrower ? scan->narrower->choose(scan->narrower, rows) : NULL;
 
-	if (scan->node->ss.ps.qual != NULL && dj_site_tick(site, rows))
+	if (selector == NULL && dj_site_tick(site, rows))
+		selector = &scan->qual;
+	if (selector != NULL)
 	{
-		run_selector(scan, &scan->qual);
+		run_selector(scan, selector);
 		return;
 	}
 
 	/* The page itself stands for "every row". */
 	scan->selector = &scan->page;
+	scan->candidates += rows;
 	if (scan->node->ss.ps.qual == NULL)
 	{
 		site->rows += rows;

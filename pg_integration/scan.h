@@ -25,7 +25,14 @@ typedef struct DjSelector
 	DjSite site;
 	DjFrame *frame;
 	bool is_whole; /* the rows that it selects need no further qual */
+	uint64 kept;
 } DjSelector;
+
+/* A join that can offer a kernel which keeps fewer rows than the qual does. */
+typedef struct DjNarrower
+{
+	DjSelector *(*choose)(struct DjNarrower *narrower, int rows);
+} DjNarrower;
 
 typedef struct DjScan
 {
@@ -33,7 +40,9 @@ typedef struct DjScan
 	SeqScanState *node;
 	ExecProcNodeMtd stock;
 	DjScanSink *sink;
-	struct DjProbe *probe;
+	DjNarrower *narrower;
+	uint64 pass;	   /* counts the starts of the scan, from 1 */
+	uint64 candidates; /* rows selected in this pass */
 
 	DJPage page;
 	bool on_page;		  /* "page" is where the scan descriptor is */
