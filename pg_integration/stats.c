@@ -24,15 +24,14 @@ log_stats(int code, Datum argument)
 		if (stats->rows == 0 && stats->compiled == 0 && stats->failed == 0)
 			continue;
 		ereport(LOG_SERVER_ONLY,
-				errmsg_internal("deformjit %s kernels: rows=" UINT64_FORMAT
-								" pages=" UINT64_FORMAT
-								" handed_back=" UINT64_FORMAT
-								" compiled=" UINT64_FORMAT
-								" cache_hits=" UINT64_FORMAT
-								" failed=" UINT64_FORMAT,
-								dj_kind_names[kind], stats->rows, stats->pages,
-								stats->handed_back, stats->compiled,
-								stats->cache_hits, stats->failed),
+				errmsg_internal(
+					"deformjit %s kernels: rows=" UINT64_FORMAT
+					" pages=" UINT64_FORMAT " handed_back=" UINT64_FORMAT
+					" compiled=" UINT64_FORMAT " cache_hits=" UINT64_FORMAT
+					" failed=" UINT64_FORMAT,
+					dj_kind_names[kind], stats->rows, stats->pages,
+					stats->handed_back, stats->compiled, stats->cache_hits,
+					stats->failed),
 				errhidestmt(true));
 	}
 }

@@ -44,9 +44,14 @@ def pg_config(arguments: argparse.Namespace) -> str:
     return str(arguments.pg_config or configured_pg_config(arguments.build))
 
 
-def trouble_in(log: str) -> list[str]:
-    """The lines that tell of a crash, a failed assertion or a leak."""
-    return _TROUBLE.findall(log)
+def trouble_in(log: str, totals: dict[str, Counter[str]]) -> list[str]:
+    """Crashes, failed assertions and leaks; and fallbacks, which would hide a wrong answer."""
+    problems: list[str] = _TROUBLE.findall(log)
+    if not any(counters["rows"] for counters in totals.values()):
+        problems.append("no kernel ran")
+    if any(counters["failed"] for counters in totals.values()):
+        problems.append("some kernels did not compile; see the server log")
+    return problems
 
 
 def kernel_totals(log: str) -> dict[str, Counter[str]]:

@@ -110,9 +110,7 @@ def _compare(arguments: argparse.Namespace, name: str) -> bool:
 
     totals = servers.kernel_totals(jitted.log)
     servers.print_totals(totals)
-    problems = servers.trouble_in(jitted.log)
-    if not any(counters["rows"] for counters in totals.values()):
-        problems.append("no kernel ran")
+    problems = servers.trouble_in(jitted.log, totals)
     if different:
         problems.append(f"see {differences} for: {' '.join(different)}")
     if unexpected := [test for test, passed in tests.items() if not passed]:
@@ -151,6 +149,8 @@ def _run(arguments: argparse.Namespace, name: str, jit: str) -> Run:
             shutil.copytree(server.cache, cache, dirs_exist_ok=True)
         arguments.output.mkdir(parents=True, exist_ok=True)
         shutil.copy(server.log_file, arguments.output / f"{name}-jit-{jit}.log")
+        for file in work.glob("**/regression.diffs") if jit == "off" else ():
+            shutil.copy(file, arguments.output / f"{name}-jit-off.diff")
 
         as_expected = {
             verdict["old"] or verdict["new"]: (verdict["status"] or verdict["tap"]) == "ok"

@@ -1,0 +1,132 @@
+"""Running a query both ways, and turning a difference into a small script."""
+
+import time
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+from pgsandbox import QueryError, Result, Server, Session
+
+from .queries import Query
+
+_INTERPRETED = {"jit": "off"}
+EAGER = {"jit": "on", "deformjit.compile": "eager"}
+_END = "ROLLBACK; DEALLOCATE ALL"
+_SHRINK_SECONDS = 20
+
+
+def switching(after_rows: int) -> dict[str, str]:
+    """Kernels that an eager run has cached take over in mid-query."""
+    return {
+        "jit": "on",
+        "deformjit.compile": "background",
+        "deformjit.lookup_rows": str(after_rows),
+        "deformjit.compile_rows": str(2**31 - 1),
+    }
+
+
+@dataclass
+class Trial:
+    setup: list[str]
+    query: Query
+    mode: dict[str, str]
+
+
+@dataclass
+class Outcome:
+    expected: list[Result]
+    difference: str | None
+
+
+class Runner:
+    """One session, replaced if the server crashes."""
+
+    def __init__(self, server: Server) -> None:
+        self._server = server
+        self._db: Session = server.connect()
+
+    def set_up(self, statements: list[str]) -> None:
+        for is_row, group in groupby(statements, _is_row):
+            for sql in [";".join(group)] if is_row else group:
+                self._db.run(sql)
+
+    def compare(self, query: Query, mode: dict[str, str]) -> Outcome:
+        expected = self._run(query, _INTERPRETED)
+        actual = self._run(query, mode)
+        for sql, wanted, got in zip(query.statements, expected, actual, strict=False):
+            if difference := _describe_difference(wanted, got, query.is_parallel):
+                return Outcome(expected, f"{sql.split()[0]}: {difference}")
+        return Outcome(expected, None)
+
+    def shrink(self, trial: Trial) -> Trial:
+        """Leaves out the rows that the difference does not need. The tables are lost."""
+        deadline = time.monotonic() + _SHRINK_SECONDS
+        size = len(trial.setup) // 2
+        while size:
+            start = 0
+            while start < len(trial.setup) and time.monotonic() < deadline:
+                chunk = trial.setup[start : start + size]
+                kept = [sql for sql in chunk if not _is_row(sql)]
+                setup = trial.setup[:start] + kept + trial.setup[start + size :]
+                if kept != chunk and self._differs(replace(trial, setup=setup)):
+                    trial, chunk = replace(trial, setup=setup), kept
+                start += len(chunk)
+            size //= 2
+        return trial
+
+    def _differs(self, trial: Trial) -> bool:
+        self.set_up(trial.setup)
+        return self.compare(trial.query, trial.mode).difference is not None
+
+    def _run(self, query: Query, mode: dict[str, str]) -> list[Result]:
+        self._db.run(_begin(query, mode))
+        results = []
+        for sql in query.statements:
+            results.append(self._db.attempt(sql))
+            if results[-1].error:
+                break
+        try:
+            self._db.run(_END)
+        except QueryError:
+            self._db.close()
+            self._server.stop(immediate=True)
+            self._server.start()
+            self._db = self._server.connect()
+        return results
+
+
+def script(trial: Trial, comment: str) -> str:
+    """A psql script that runs the query under jit = off, eagerly, and in the mode that failed."""
+    modes = [_INTERPRETED, EAGER] + ([] if trial.mode == EAGER else [trial.mode])
+    statements = list(trial.setup)
+    for mode in modes:
+        statements += ["\n" + _begin(trial.query, mode), *trial.query.statements, _END]
+    heading = "".join(f"-- {line}\n" for line in comment.splitlines())
+    return heading + "".join(f"{sql};\n" for sql in statements)
+
+
+def _is_row(sql: str) -> bool:
+    return sql.startswith("INSERT")
+
+
+def _begin(query: Query, mode: dict[str, str]) -> str:
+    settings = {**query.settings, **mode}
+    return "; ".join(["BEGIN", *(f"SET {name} = '{value}'" for name, value in settings.items())])
+
+
+def _describe_difference(wanted: Result, got: Result, is_parallel: bool) -> str | None:
+    if is_parallel:
+        if wanted.error and got.error and wanted.error.sqlstate[:2] == got.error.sqlstate[:2]:
+            return None
+        wanted, got = (replace(r, rows=sorted(r.rows, key=repr)) for r in (wanted, got))
+    if wanted == got:
+        return None
+    for name in ("error", "notices", "rows", "columns", "tag"):
+        ours, theirs = getattr(got, name), getattr(wanted, name)
+        if ours == theirs:
+            continue
+        if isinstance(ours, list):
+            pairs = enumerate(zip([*theirs, "the end"], [*ours, "the end"], strict=False))
+            number, theirs, ours = next((n, a, b) for n, (a, b) in pairs if a != b)
+            name = f"{name}[{number}]"
+        return f"{name}\ninterpreted: {str(theirs)[:400]}\njitted:      {str(ours)[:400]}"
+    return None
