@@ -4,6 +4,7 @@ import os
 import platform
 import shlex
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -60,6 +61,13 @@ if config.sanitize:
     features.add("sanitize")
 if os.geteuid() == 0:
     features.add("root")
+if "long" in lit_config.params:
+    features.add("long")
+# As the user that servers run as.
+probe = "unshare --map-root-user --pid --fork --mount-proc mount -t tmpfs none /tmp"
+user = "nobody" if os.geteuid() == 0 else None
+if subprocess.run(probe, shell=True, user=user, cwd="/", capture_output=True).returncode == 0:
+    features.add("namespaces")
 try:
     server = Installation(pg_config)
 except SandboxError as error:

@@ -1,13 +1,13 @@
 # Over many statements and shapes, a backend's memory levels off. docs/safety.md has a long form.
-# RUN: %python %s
+# RUN: %python %s %if long %{ --long %}
 
-import os
+import sys
 
 from harness import EAGER, INTERPRETED, start_server, stats
 from processes import code_kb, private_kb
 from sample import create_sample, shape
 
-LONG = "DEFORMJIT_LONG" in os.environ
+LONG = "--long" in sys.argv
 STATEMENTS, SHAPES = (100_000, 2000) if LONG else (4000, 16)
 # The short form has less room for code, so that it evicts too.
 CODE_KB = 4096 if LONG else 32
