@@ -22,6 +22,7 @@ CASES = [
     (ONE, "(1, a^", "expected ',' or ')'"),
     (ONE, "1, a, ^abc", "expected at most 2 bytes, not 'abc'"),
     (ONE, "1, a, b, ^1.2.3", "expected a number, not '1.2.3'"),
+    (ONE, "1, a, b, ^#N/A", "expected a number, not '#N/A'"),
     (ONE, "1, a, b, 1, ^maybe", "expected true or false, not 'maybe'"),
     (ONE, "1, a, b, 1, t, ^1e39", "expected a float4, not '1e39'"),
     (ONE, "1, a, b, 1, t, 1, ^'\\x00'", "expected a string without zero bytes"),

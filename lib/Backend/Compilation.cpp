@@ -113,7 +113,18 @@ static llvm::FunctionPassManager makePipeline() {
   return Passes;
 }
 
+/// Loop passes and the register allocator take quadratic time on a function
+/// that is this large.
+static bool isHuge(const llvm::Module &M) {
+  constexpr unsigned MaxOptimizedInstructions = 30000;
+  return llvm::any_of(M, [](const llvm::Function &F) {
+    return F.getInstructionCount() > MaxOptimizedInstructions;
+  });
+}
+
 void Compilation::optimize() {
+  if (isHuge(*Module))
+    return;
   const Stopwatch Timer;
   llvm::LoopAnalysisManager Loops;
   llvm::FunctionAnalysisManager Functions;
@@ -142,6 +153,9 @@ static Expected<std::string> emitFile(llvm::TargetMachine &Machine,
                                       llvm::CodeGenFileType Kind) {
   llvm::SmallString<0> Bytes;
   llvm::raw_svector_ostream Out(Bytes);
+  Machine.setOptLevel(isHuge(M) ? llvm::CodeGenOptLevel::None
+                                : llvm::CodeGenOptLevel::Default);
+  Machine.setFastISel(false);
   llvm::legacy::PassManager Passes;
   if (Machine.addPassesToEmitFile(Passes, Out, nullptr, Kind))
     return llvm::createStringError("LLVM cannot emit code for this target");

@@ -72,7 +72,9 @@ void Reader::skipBlanks() {
 
 bool Reader::atEnd() {
   skipBlanks();
-  return Next == Line.size() || Line[Next] == '#';
+  // A '#' with no blank after it may be a value, such as a spreadsheet's #N/A.
+  const string_view Rest = Line.substr(Next, 2);
+  return Rest.empty() || Rest == "#" || Rest == "# " || Rest == "#\t";
 }
 
 bool Reader::take(string_view Word) {
@@ -290,7 +292,7 @@ void Reader::readAverage() {
 }
 
 void Reader::readLine() {
-  if (atEnd() || take(";"))
+  if (atEnd() || take("#") || take(";"))
     return;
   if (take("arguments:"))
     readArguments();
