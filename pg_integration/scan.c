@@ -23,6 +23,10 @@
 #include "lower/lowering.h"
 #include "scan.h"
 
+/* Saves looking the node up for each row.  Only valid while it matches. */
+static const PlanState *last_node;
+static DjScan *last_scan;
+
 static const char *
 lower_scan(DjSite *site, StringInfo description)
 {
@@ -39,27 +43,17 @@ lower_scan(DjSite *site, StringInfo description)
 							  &scan->qual.frame);
 }
 
-static inline HeapScanDesc
-heap_scan(const DjScan *scan)
-{
-	return (HeapScanDesc) scan->node->ss.ss_currentScanDesc;
-}
-
-static inline void
-count_rows_read(const DjScan *scan, int rows)
-{
-	Relation relation = scan->node->ss.ss_currentRelation;
-
-	if (pgstat_should_count_relation(relation))
-		DJ_TUPLES_RETURNED(relation) += rows;
-}
-
 /* Pages that were read one after another usually lie so in shared buffers. */
 static void
 enter_page(DjScan *scan, int first)
 {
-	HeapScanDesc heap = heap_scan(scan);
+	HeapScanDesc heap = scan->heap;
+	Relation table = scan->node->ss.ss_currentRelation;
 	DJPage *page = &scan->page;
+
+	scan->rows_read = pgstat_should_count_relation(table)
+						  ? &DJ_TUPLES_RETURNED(table)
+						  : &scan->uncounted;
 
 	page->data = BufferGetPage(heap->rs_cbuf);
 	page->next = page->data + BLCKSZ;
@@ -79,7 +73,15 @@ enter_page(DjScan *scan, int first)
 static pg_noinline bool
 find_page(DjScan *scan)
 {
-	HeapScanDesc heap = heap_scan(scan);
+	ScanState *node = &scan->node->ss;
+	HeapScanDesc heap;
+
+	/* A parallel scan gets its descriptor before it runs. */
+	if (node->ss_currentScanDesc == NULL)
+		node->ss_currentScanDesc = table_beginscan(
+			node->ss_currentRelation, node->ps.state->es_snapshot, 0, NULL);
+	heap = scan->heap = (HeapScanDesc) node->ss_currentScanDesc;
+	scan->is_simple = false;
 
 	if (heap->rs_inited)
 	{
@@ -100,12 +102,12 @@ find_page(DjScan *scan)
 
 	scan->on_page = false;
 	if (!table_scan_getnextslot(&heap->rs_base, ForwardScanDirection,
-								scan->node->ss.ss_ScanTupleSlot))
+								scan->slot))
 		return false;
 
 	/* That fetched the page's first row, which is yet to be considered. */
-	count_rows_read(scan, -1);
 	enter_page(scan, 0);
+	(*scan->rows_read)--;
 	return true;
 }
 
@@ -178,7 +180,7 @@ skip_to(DjScan *scan, int from, int row, int absorbed)
 	bool stops = row < scan->page.count;
 
 	scan->page.first = row + stops;
-	count_rows_read(scan, row + stops - from);
+	*scan->rows_read += row + stops - from;
 	if (unlikely(instrument != NULL))
 	{
 		instrument->nfiltered1 += row - from - absorbed;
@@ -217,7 +219,15 @@ next_candidate(DjScan *scan, bool *passed)
 	}
 
 	if (unlikely(scan->selector == NULL))
+	{
+		const PlanState *node = &scan->node->ss.ps;
+
 		select_rows(scan);
+		scan->is_simple =
+			scan->sink == NULL && node->instrument == NULL &&
+			(scan->selector == &scan->page ? node->qual == NULL
+										   : scan->selection_is_whole);
+	}
 	if (scan->selector != page)
 	{
 		uint32 entry = page->cursor < page->selected
@@ -232,11 +242,11 @@ next_candidate(DjScan *scan, bool *passed)
 }
 
 /* Does what heap_getnextslot would have done on reaching this row. */
-static inline TupleTableSlot *
+static pg_attribute_always_inline TupleTableSlot *
 store_row(DjScan *scan, int row)
 {
-	HeapScanDesc heap = heap_scan(scan);
-	TupleTableSlot *slot = scan->node->ss.ss_ScanTupleSlot;
+	HeapScanDesc heap = scan->heap;
+	TupleTableSlot *slot = scan->slot;
 	BufferHeapTupleTableSlot *buffer_slot = (BufferHeapTupleTableSlot *) slot;
 	Page page = (Page) scan->page.data;
 	OffsetNumber line = heap->rs_vistuples[row];
@@ -259,24 +269,20 @@ store_row(DjScan *scan, int row)
 	return slot;
 }
 
-static TupleTableSlot *
-exec_scan(PlanState *node)
+static pg_noinline TupleTableSlot *
+next_row(PlanState *node)
 {
 	DjScan *scan = dj_node_of(node)->scan;
 	ExprContext *econtext = node->ps_ExprContext;
 	ProjectionInfo *projection = node->ps_ProjInfo;
 
+	last_node = node;
+	last_scan = scan;
 	if (unlikely(!ScanDirectionIsForward(node->state->es_direction)))
 	{
-		scan->on_page = false;
+		scan->on_page = scan->is_simple = false;
 		return scan->stock(node);
 	}
-
-	/* A parallel scan gets its descriptor before it runs. */
-	if (unlikely(heap_scan(scan) == NULL))
-		scan->node->ss.ss_currentScanDesc =
-			table_beginscan(scan->node->ss.ss_currentRelation,
-							node->state->es_snapshot, 0, NULL);
 
 	for (;;)
 	{
@@ -289,7 +295,7 @@ exec_scan(PlanState *node)
 			ResetExprContext(econtext);
 
 		/* A rescan clears rs_inited, and may have changed the parameters. */
-		if (unlikely(!scan->on_page || !heap_scan(scan)->rs_inited ||
+		if (unlikely(!scan->on_page || !scan->heap->rs_inited ||
 					 scan->page.first >= scan->page.count) &&
 			!find_page(scan))
 			return projection ? ExecClearTuple(projection->pi_state.resultslot)
@@ -303,6 +309,47 @@ exec_scan(PlanState *node)
 			return projection ? ExecProject(projection) : slot;
 		InstrCountFiltered1(node, 1);
 	}
+}
+
+static pg_noinline TupleTableSlot *
+project_row(PlanState *node)
+{
+	if (!node->ps_ExprContext->ecxt_per_tuple_memory->isReset)
+		ResetExprContext(node->ps_ExprContext);
+	return ExecProject(node->ps_ProjInfo);
+}
+
+/* next_row, cut down to the common case: one more certain row of the page. */
+static TupleTableSlot *
+exec_scan(PlanState *node)
+{
+	DjScan *scan = last_scan;
+	DJPage *page;
+	TupleTableSlot *slot;
+	int row;
+
+	if (unlikely(node != last_node || !scan->is_simple ||
+				 !scan->heap->rs_inited ||
+				 !ScanDirectionIsForward(node->state->es_direction) ||
+				 INTERRUPTS_PENDING_CONDITION()))
+		return next_row(node);
+
+	page = &scan->page;
+	row = page->first;
+	if (scan->selector != page)
+	{
+		if (page->cursor == page->selected ||
+			(page->selection[page->cursor] & DJ_UNDECIDED))
+			return next_row(node);
+		row = (int) (page->selection[page->cursor++] >> DJ_ROW_SHIFT);
+	}
+	else if (row == page->count)
+		return next_row(node);
+
+	*scan->rows_read += row + 1 - page->first;
+	page->first = row + 1;
+	slot = store_row(scan, row);
+	return node->ps_ProjInfo ? project_row(node) : slot;
 }
 
 static const char *
@@ -337,7 +384,9 @@ dj_scan_attach(DjQuery *query, SeqScanState *node)
 	if (state->qual == NULL)
 		dj_site_stop(&scan->qual.site, "batched, but with no qual to compile");
 
+	last_node = NULL;
 	scan->node = node;
+	scan->slot = node->ss.ss_ScanTupleSlot;
 	scan->stock = state->ExecProcNodeReal;
 	dj_query_add_node(query, state)->scan = scan;
 	dj_expression_cover(state->qual, &scan->qual.site);

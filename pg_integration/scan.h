@@ -44,10 +44,18 @@ typedef struct DjScan
 	uint64 pass;	   /* counts the starts of the scan, from 1 */
 	uint64 candidates; /* rows selected in this pass */
 
+	/* Copied here for each page, to shorten the chain of loads for each row.
+	 */
+	struct HeapScanDescData *heap;
+	TupleTableSlot *slot;
+	int64 *rows_read; /* the table's statistic, or "uncounted" */
+	int64 uncounted;
+
 	DJPage page;
 	bool on_page;		  /* "page" is where the scan descriptor is */
 	const void *selector; /* the sink or DjSelector that made the selection */
 	bool selection_is_whole;
+	bool is_simple; /* the rest of the page needs no qual, sink or counting */
 } DjScan;
 
 extern void dj_scan_attach(DjQuery *query, SeqScanState *node);
