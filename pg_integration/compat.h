@@ -18,13 +18,22 @@
 
 #if PG_VERSION_NUM >= 160000
 #include "varatt.h"
+#define dj_provisional_name(name) (name)
+#define dj_settle_name(name) ((void) 0)
 #define DJ_WALKER(function) (function)
 #define DJ_TUPLES_RETURNED(rel) ((rel)->pgstat_info->counts.tuples_returned)
 #else
+extern const char *dj_provisional_name(const char *name);
+extern void dj_settle_name(const char *name);
 #define DJ_WALKER(function) ((bool (*)())(function))
 #define DJ_TUPLES_RETURNED(rel)                                               \
 	((rel)->pgstat_info->t_counts.t_tuples_returned)
 #endif
+
+/* DefineCustomIntVariable and its kin, without their cost in 15. */
+#define DJ_DEFINE_SETTING(type, name, ...)                                    \
+	(DefineCustom##type##Variable(dj_provisional_name(name), __VA_ARGS__),    \
+	 dj_settle_name(name))
 
 #if PG_VERSION_NUM >= 170000
 #define dj_prepare_to_release(context) ((void) 0)

@@ -12,6 +12,9 @@
 #include "code/shape.h"
 #include "settings.h"
 
+/* Less than any compilation takes. */
+#define LOOK_INTERVAL_MS 5
+
 static MemoryContext shape_context;
 static HTAB *shapes;
 static dlist_head unpinned_shapes = DLIST_STATIC_INIT(unpinned_shapes);
@@ -130,9 +133,17 @@ advance(DjShape *shape, bool wanted_now)
 {
 	char reason[DJ_MAX_REASON];
 	const char *problem;
+	TimestampTz now = GetCurrentTimestamp();
 
 	if (dj_compiler_is_running(shape->key))
 		return;
+
+	/* Many small expressions of one shape must not each cost a system call. */
+	wanted_now |= shape->interpreted_rows >= (uint64) dj_compile_rows;
+	if (!wanted_now &&
+		!TimestampDifferenceExceeds(shape->looked_at, now, LOOK_INTERVAL_MS))
+		return;
+	shape->looked_at = now;
 	if (dj_cache_load(shape->key, shape->description, shape->length,
 					  &shape->image, &problem))
 	{
@@ -156,7 +167,7 @@ advance(DjShape *shape, bool wanted_now)
 		}
 	}
 
-	if (!wanted_now && shape->interpreted_rows < (uint64) dj_compile_rows)
+	if (!wanted_now)
 		return;
 	switch (dj_compiler_request(shape->key, shape->kind, shape->description,
 								reason))

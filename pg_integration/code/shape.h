@@ -24,7 +24,8 @@ typedef struct DjShape
 	DJImage image; /* its header is NULL until it is loaded */
 
 	uint64 interpreted_rows;
-	bool requested; /* this backend started a compiler for it */
+	TimestampTz looked_at; /* in the cache, in vain */
+	bool requested;		   /* this backend started a compiler for it */
 	bool profiled;
 	char *failure; /* why there is no kernel until retry_at, or NULL */
 	TimestampTz retry_at;
