@@ -5,7 +5,21 @@ from harness import check, start_server
 
 with start_server({"default_text_search_config": "english"}) as server:
     db = server.connect()
-    db.run("CREATE TABLE t AS SELECT 'the' AS word, 'NaN'::numeric AS n FROM generate_series(1, 3)")
-    for call in ("word @@ word", "plainto_tsquery(word)"):
+    db.run("""
+        CREATE FUNCTION noisy(int) RETURNS bool LANGUAGE plpgsql
+            AS $$BEGIN RAISE NOTICE 'checked'; RETURN true; END$$;
+        CREATE DOMAIN checked AS int CHECK (noisy(VALUE));
+        CREATE TYPE holder AS (i checked);
+        CREATE TABLE t AS
+            SELECT 'the' AS word, repeat('a', 70) AS long, '{"i": 1}'::jsonb AS j,
+                'NaN'::numeric AS n
+            FROM generate_series(1, 3)
+    """)
+    for call in (
+        "word @@ word",
+        "plainto_tsquery(word)",
+        "to_regtype(long)",
+        "jsonb_populate_record(NULL::holder, j)",
+    ):
         checked = check(db, f"SELECT {call}, n + n FROM t", "project")
         assert len(checked.result.notices) == 3

@@ -40,7 +40,7 @@ lower_scan(DjLowering *lowering, const Agg *plan, const Plan *scan)
 	}
 	if (dj_may_have_effects(scan->qual) ||
 		dj_may_have_effects(scan->targetlist))
-		dj_refuse(lowering, "a user-defined function in the scan");
+		dj_refuse(lowering, "a function with effects in the scan");
 	if (lowering->refusal == NULL && scan->qual != NIL &&
 		dj_lower_clauses(lowering, scan->qual) < list_length(scan->qual))
 		dj_refuse(lowering, "a clause in the scan that has no kernel");

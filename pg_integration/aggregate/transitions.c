@@ -167,7 +167,7 @@ dj_lower_transitions(DjLowering *lowering, const AggState *node,
 		if (transition->fallible && lowering->has_effects)
 			dj_refuse(
 				lowering,
-				"a user-defined function, which an odd float or numeric would make run twice");
+				"a function with effects, which an odd float or numeric would make run twice");
 		dj_open(lowering, transition->accumulator);
 		lower_input(lowering, node->pertrans[i].aggref);
 		dj_close(lowering);

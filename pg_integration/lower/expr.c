@@ -22,13 +22,34 @@
 /* What the catalog gives text search, and functions that run queries. */
 #define COMPLEX_FUNCTION_COST 100
 
-/* Those may raise notices; other built-in functions only return or fail. */
+/*
+ * Functions on other types may raise notices, as parsers do, or reach a user's
+ * code through a domain, a cast or an element type.
+ */
+static bool
+is_quiet_type(Oid type)
+{
+	static const Oid quiet[] = {
+		BOOLOID,	  CHAROID,		  INT2OID,	   INT4OID,	  INT8OID,
+		OIDOID,		  FLOAT4OID,	  FLOAT8OID,   MONEYOID,  NUMERICOID,
+		TEXTOID,	  VARCHAROID,	  BPCHAROID,   NAMEOID,	  BYTEAOID,
+		DATEOID,	  TIMEOID,		  TIMETZOID,   UUIDOID,	  INTERVALOID,
+		TIMESTAMPOID, TIMESTAMPTZOID, ANYENUMOID,  INETOID,	  JSONOID,
+		JSONBOID,	  TEXTARRAYOID,	  JSONPATHOID, MACADDROID};
+
+	for (size_t i = 0; i < lengthof(quiet); i++)
+		if (quiet[i] == type)
+			return true;
+	return false;
+}
+
+/* Simple built-in functions only return or fail. */
 static bool
 function_has_effects(Oid function, void *context)
 {
 	HeapTuple tuple;
 	Form_pg_proc entry;
-	bool has_effects;
+	bool is_quiet;
 
 	if (function >= FirstGenbkiObjectId)
 		return true;
@@ -36,17 +57,19 @@ function_has_effects(Oid function, void *context)
 	if (!HeapTupleIsValid(tuple))
 		return true;
 	entry = (Form_pg_proc) GETSTRUCT(tuple);
-	has_effects = entry->procost >= COMPLEX_FUNCTION_COST ||
-				  entry->prorettype == TSQUERYOID ||
-				  entry->prorettype == TSVECTOROID;
+	is_quiet = entry->procost < COMPLEX_FUNCTION_COST &&
+			   is_quiet_type(entry->prorettype);
+	for (int i = 0; is_quiet && i < entry->pronargs; i++)
+		is_quiet = is_quiet_type(entry->proargtypes.values[i]);
 	ReleaseSysCache(tuple);
-	return has_effects;
+	return !is_quiet;
 }
 
+/* An Aggref stands for a result that is already computed. */
 static bool
 find_effects(Node *node, void *context)
 {
-	return node != NULL &&
+	return node != NULL && !IsA(node, Aggref) &&
 		   (check_functions_in_node(node, function_has_effects, NULL) ||
 			expression_tree_walker(node, DJ_WALKER(find_effects), NULL));
 }

@@ -4,6 +4,7 @@ Rows, their order, errors and notices must be equal. A difference is written as 
 """
 
 import argparse
+import re
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -19,8 +20,10 @@ from .trials import Runner, Trial
 from .values import Values
 
 _SHAPES_PER_SCHEMA = 20
-_RUNS_PER_DATA_SET = 10
+_RUNS_PER_DATA_SET = 25
 _EDGE_RATES = (0.0, 0.0, 0.005, 0.03, 0.3)
+# Bad values and broken constraints. Any other error means that the fuzzer wrote nonsense.
+_MEANT_ERRORS = re.compile("22|23|0A000cannot convert")
 _SETTINGS: Settings = {
     "jit": "off",
     "autovacuum": "off",
@@ -111,8 +114,11 @@ def _fuzz(server: Server, arguments: argparse.Namespace) -> int:
         ends["an error" if last.error else "rows" if has_rows else "no rows"] += 1
 
         problem = outcome.difference
-        # Errors in data and broken constraints are meant; any other is the fuzzer's own fault.
-        if not problem and last.error and last.error.sqlstate[:2] not in ("22", "23"):
+        if (
+            not problem
+            and last.error
+            and not _MEANT_ERRORS.match(last.error.sqlstate + last.error.text)
+        ):
             problem = f"invalid query: {last.error}"
         elif problem:
             trial, loaded = runner.shrink(trial), None
