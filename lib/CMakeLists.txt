@@ -34,3 +34,11 @@ endif()
 
 add_library(deformjit-compiler STATIC ${compiler_sources})
 target_link_libraries(deformjit-compiler PUBLIC deformjit-runtime deformjit-llvm)
+
+# LLVM's headers take most of the time to compile or lint an emitter, so those
+# share a translation unit. Builder.cpp alone opens LLVM's namespace.
+set(emitters ${compiler_sources})
+list(FILTER emitters INCLUDE REGEX "/CodeGen/[^/]*$")
+list(FILTER emitters EXCLUDE REGEX "/Builder.cpp$")
+set_source_files_properties(${emitters} PROPERTIES UNITY_GROUP emitters)
+set_target_properties(deformjit-compiler PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)

@@ -2,6 +2,9 @@
 
 add_executable(write-outline write-outline.cpp)
 target_link_libraries(write-outline PRIVATE deformjit-compiler)
+# Never built here: it tells clang-tidy how the runner is compiled.
+add_library(run-image OBJECT EXCLUDE_FROM_ALL run-image.cpp)
+target_link_libraries(run-image PRIVATE deformjit-run)
 if(DEFORMJIT_SANITIZE)
   return()
 endif()

@@ -21,7 +21,7 @@ void exchangeOutline(Description &D, Exchanger Exchange) {
           Exchange(static_cast<unsigned>(Field)))),
      ...);
   };
-  auto Each = [&](auto &Items, auto Blank, auto Visit) {
+  auto Each = [&](auto &Items, const auto &Blank, auto Visit) {
     Items.resize(Exchange(Items.size()), Blank);
     for (auto &Item : Items)
       Visit(Item);
@@ -34,6 +34,7 @@ void exchangeOutline(Description &D, Exchanger Exchange) {
   Fields(D.Kind, D.DeformedColumns, D.Grouped);
   Each(D.Inputs, Input{"t", {}, FinalizedLayout({})}, [&](Input &In) {
     std::vector<Column> Columns;
+    Columns.reserve(In.Layout.size());
     for (unsigned I = 0; I < In.Layout.size(); ++I)
       Columns.push_back(In.Layout[I]);
     Each(Columns, Column(), [&](Column &C) {

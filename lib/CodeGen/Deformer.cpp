@@ -20,7 +20,6 @@
 
 using namespace deformjit;
 
-static constexpr unsigned WordColumns = FinalizedLayout::WordColumns;
 /// Datums in one store. LLVM splits it to suit the target's registers.
 static constexpr unsigned VectorColumns = 4;
 /// Nullable runs this long are worth one branch to see if they are complete.

@@ -8,8 +8,6 @@
 
 using namespace deformjit;
 
-static constexpr unsigned WordColumns = FinalizedLayout::WordColumns;
-
 /// The last word of the fixed header: both masks, t_hoff and the first byte of
 /// the bitmap.
 static constexpr unsigned HeaderWord = DJ_TUPLE_PLAIN_HOFF - 8;

@@ -13,6 +13,8 @@
 
 namespace deformjit {
 
+constexpr unsigned WordColumns = FinalizedLayout::WordColumns;
+
 /// "att3" for column 2: IR counts columns as SQL does.
 std::string columnName(unsigned Index);
 

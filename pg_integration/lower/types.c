@@ -88,6 +88,8 @@ dj_type(Oid type, int32 typmod)
 			return (DjType) {DJ_TEXT};
 		case NUMERICOID:
 			return numeric_type(typmod);
+		default:
+			break;
 	}
 
 	base = getBaseTypeAndTypmod(type, &typmod);

@@ -1,5 +1,6 @@
 file(GLOB run_sources CONFIGURE_DEPENDS Run/*.cpp)
 add_library(deformjit-run STATIC ${run_sources})
+set_target_properties(deformjit-run PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_include_directories(deformjit-run INTERFACE Run)
 target_link_libraries(deformjit-run PUBLIC deformjit-compiler)
 

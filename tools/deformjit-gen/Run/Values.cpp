@@ -27,8 +27,8 @@ template <typename T> static std::optional<T> parseNumber(string_view Text) {
   if (Text.size() > 1 && Text[0] == '+' && Text[1] != '-')
     Text.remove_prefix(1);
   T Value{};
-  const char *End = Text.data() + Text.size();
-  const auto Result = std::from_chars(Text.data(), End, Value);
+  const char *Begin = Text.data(), *End = Begin + Text.size();
+  const auto Result = std::from_chars(Begin, End, Value);
   if (Result.ec != std::errc() || Result.ptr != End)
     return std::nullopt;
   return Value;
