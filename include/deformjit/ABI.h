@@ -24,6 +24,7 @@ enum {
   DJ_MAX_OPERATIONS = 4000,
   DJ_MAX_COLUMNS = 1664,
   DJ_MAX_INPUTS = 4,
+  DJ_MAX_ACCUMULATORS = 400,
   /// The most digits, and digits after the point, that a type may declare.
   DJ_MAX_PRECISION = 72,
   DJ_MAX_SCALE = 38,

@@ -31,6 +31,11 @@ CASES = [
     ),
     (inputs("abcd"), inputs("abcd") + "^(input e values)", "a kernel has at most 4 inputs"),
     (
+        "(kernel aggregate) (accumulate" + " (count)" * 400 + ")",
+        "(kernel aggregate) (accumulate" + " (count)" * 400 + " ^(count))",
+        "a kernel has at most 400 accumulators",
+    ),
+    (
         deformer("(int4 repeat 1664)"),
         deformer("(int4 repeat 1664) ^int4"),
         "an input has at most 1664 columns",

@@ -7,6 +7,7 @@
 
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/Config/llvm-config.h"
+#include "llvm/IR/Constants.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"
@@ -148,6 +149,23 @@ void Compilation::writeBitcode(llvm::raw_ostream &Out) const {
   llvm::WriteBitcodeToFile(*Module, Out);
 }
 
+/// Scheduling a block takes quadratic time or worse. Taking the address of each
+/// piece keeps the code generator from joining them again.
+static void splitLongBlocks(llvm::Module &M) {
+  constexpr unsigned MaxBlockInstructions = 250;
+  for (llvm::Function &F : M)
+    for (llvm::BasicBlock &Block : F) {
+      // Phis and variables must stay where they are.
+      size_t Cut = MaxBlockInstructions;
+      for (const auto &[Index, I] : llvm::enumerate(Block))
+        if (llvm::isa<llvm::PHINode, llvm::AllocaInst>(I))
+          Cut = Index + MaxBlockInstructions;
+      if (Cut < Block.size())
+        llvm::BlockAddress::get(Block.splitBasicBlock(
+            std::next(Block.begin(), static_cast<ptrdiff_t>(Cut))));
+    }
+}
+
 static Expected<std::string> emitFile(llvm::TargetMachine &Machine,
                                       llvm::Module &M,
                                       llvm::CodeGenFileType Kind) {
@@ -156,6 +174,7 @@ static Expected<std::string> emitFile(llvm::TargetMachine &Machine,
   Machine.setOptLevel(isHuge(M) ? llvm::CodeGenOptLevel::None
                                 : llvm::CodeGenOptLevel::Default);
   Machine.setFastISel(false);
+  splitLongBlocks(M);
   llvm::legacy::PassManager Passes;
   if (Machine.addPassesToEmitFile(Passes, Out, nullptr, Kind))
     return llvm::createStringError("LLVM cannot emit code for this target");

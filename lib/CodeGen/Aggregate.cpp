@@ -7,6 +7,9 @@
 
 using namespace deformjit;
 
+/// More would only be copied to the stack.
+static constexpr size_t MaxStatesInRegisters = 16;
+
 static void emitForRow(Kernel &K, Accumulators &States) {
   const Description &D = K.description();
   BasicBlock *Reject = K.exitBlock(DJ_REJECTED, "qual.fail");
@@ -67,7 +70,8 @@ static void emitForPage(Kernel &K, Accumulators &States) {
 
   if (D.Grouped == Grouping::None) {
     stopUnlessStarted(K, P, !Ahead.empty());
-    States.keepInRegisters();
+    if (D.Accumulators.size() <= MaxStatesInRegisters)
+      States.keepInRegisters();
   }
 
   Value *Absorbed =

@@ -175,6 +175,9 @@ void Parser::parseGroup(const Form &F) {
 }
 
 void Parser::parseAccumulator(const Form &F) {
+  if (D.Accumulators.size() == DJ_MAX_ACCUMULATORS)
+    S.fail(F, "a kernel has at most " + Twine(DJ_MAX_ACCUMULATORS) +
+                  " accumulators");
   Accumulator A{choose<AccumulatorKind>(F, "accumulator", AccumulatorNames),
                 {}};
   A.Operand.Op = Opcode::True;

@@ -92,6 +92,8 @@ dj_find_aggregate_obstacle(const AggState *node)
 		return "grouping sets";
 	if (DO_AGGSPLIT_COMBINE(node->aggsplit))
 		return "it combines partial aggregates";
+	if (node->numtrans > DJ_MAX_ACCUMULATORS)
+		return psprintf("more than %d aggregate states", DJ_MAX_ACCUMULATORS);
 
 	for (int i = 0; i < node->numaggs; i++)
 	{
