@@ -96,6 +96,17 @@ def test_ascending(db):
     assert 0 < rows < 1000, rows
 
 
+def test_partitions(db):
+    db.run("""CREATE TABLE parts (a int PRIMARY KEY) PARTITION BY HASH (a);
+              CREATE TABLE part0 PARTITION OF parts FOR VALUES WITH (MODULUS 2, REMAINDER 0);
+              CREATE TABLE part1 PARTITION OF parts FOR VALUES WITH (MODULUS 2, REMAINDER 1)""")
+    insert = f"INSERT INTO parts {SHUFFLED}"
+    checked = check(db, f"{insert} RETURNING a", "btree", hands_back=True, settings=VERIFY)
+    # A partition's first row is what opens it.
+    assert checked.stats["btree"]["rows"] == 5000 - 2
+    check(db, f"{insert} UNION ALL SELECT 7", "btree", error="23505", settings=VERIFY)
+
+
 def test_waiting(server, db):
     first, second = server.connect(), server.connect()
     for session in (first, second):
@@ -148,6 +159,7 @@ with start_btree_server() as server:
     test_uniqueness(db)
     test_sizes(db)
     test_ascending(db)
+    test_partitions(db)
     test_waiting(server, db)
     test_copy(server, db)
     check_indexes(db)

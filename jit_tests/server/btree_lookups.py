@@ -4,6 +4,7 @@
 # RUN: %python %s
 
 import json
+from collections import Counter
 
 from btrees import READ, VERIFY, start_btree_server
 from harness import EAGER, INTERPRETED, attempt_with, check, stats, stats_since
@@ -132,6 +133,19 @@ def test_handing_back(db):
     check(db, "SELECT length(s) FROM long WHERE s = repeat('5', 3000)", "btree", settings=VERIFY)
 
 
+def test_shortcuts(db):
+    def comparisons():
+        (record,) = db.run("SELECT * FROM deformjit_btree_comparisons()").records()
+        return Counter({name: int(n) for name, n in record.items()})
+
+    before = comparisons()
+    attempt_with(db, VERIFY, "SELECT (SELECT count(*) FROM t WHERE a = 2 AND b = y) FROM p")
+    made = comparisons() - before
+    # Two levels, and no leaf is the last: each descent skips one high key.
+    assert made["descents"] == made["separator_tuples_saved"] == 46, made
+    assert made["prefix_columns_saved"] > 46 and made["columns"] < 2 * made["tuples"], made
+
+
 def test_setting(db):
     sql = "SELECT c FROM t WHERE a = 2 AND b = 2"
     assert db.value("SHOW deformjit.btree") == "off"
@@ -152,4 +166,5 @@ with start_btree_server() as server:
     test_continuing(db)
     test_dead_items(db)
     test_handing_back(db)
+    test_shortcuts(db)
     test_setting(db)

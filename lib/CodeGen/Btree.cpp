@@ -260,8 +260,31 @@ void Comparison::decideBySign(Value *Sign, unsigned Column) {
   decideByValueIf(K.CreateIsNotNull(Sign), K.CreateIsNeg(Sign), Column);
 }
 
+static Value *halfway(Builder &B, Value *Low, Value *High, const Twine &Name) {
+  return B.CreateLShr(B.CreateAdd(Low, High), 1, Name);
+}
+
+static void prefetch(Builder &B, Value *Address) {
+  B.CreateIntrinsic(B.getVoidTy(), llvm::Intrinsic::prefetch,
+                    {Address, B.getInt32(0), B.getInt32(3), B.getInt32(1)});
+}
+
+/// Without branches the processor cannot run ahead, and each step would wait
+/// twice for memory: for a line pointer, and for its tuple.
+static void prefetchLines(Builder &B, Value *Data, Value *Low, Value *High) {
+  constexpr unsigned LinesPerFetch = 16;
+  B.loop(
+      "prefetch", {Low},
+      [&](const Values &At) { return B.CreateICmpULT(At[0], High); },
+      [&](const Values &At) -> Values {
+        prefetch(B, B.at(B.element(Data, At[0], 4), DJ_PAGE_LINES));
+        return {B.CreateAdd(At[0], B.getInt64(LinesPerFetch))};
+      });
+}
+
 //   while (low < high) {
 //     middle = (low + high) / 2;
+//     prefetch(the middles of both halves);
 //     // Whatever lies between the bounds has the prefix that both have.
 //     before, equal = compare(page[middle], min(low_equal, high_equal));
 //     if (before) low = middle + 1, low_equal = equal;
@@ -281,11 +304,17 @@ void deformjit::emitBtree(llvm::Module &M, const Description &D) {
 
   auto Halve = [&](const Values &At) -> Values {
     Value *One = K.getInt64(1);
-    Value *Middle = K.CreateLShr(K.CreateAdd(At[Low], At[High]), 1, "middle");
+    Value *Middle = halfway(K, At[Low], At[High], "middle");
     Value *Skip =
         Skips ? K.minimum(At[LowEqual], At[HighEqual]) : K.getInt64(0);
-    const Comparison C(K, K.at(Data, itemOffset(K, Data, Middle), "tuple"),
-                       Skip);
+    auto Item = [&](Value *Number, const Twine &Name) {
+      return K.at(Data, itemOffset(K, Data, Number), Name);
+    };
+    Value *Tuple = Item(Middle, "tuple");
+    prefetch(K, Item(halfway(K, At[Low], Middle, "left"), "left.tuple"));
+    prefetch(K, Item(halfway(K, K.CreateAdd(Middle, One), At[High], "right"),
+                     "right.tuple"));
+    const Comparison C(K, Tuple, Skip);
     Value *Before = C.isBefore(), *Equal = C.equalColumns();
 
     addTo(K, offsetof(DJSearch, counts.tuples), One);
@@ -296,11 +325,12 @@ void deformjit::emitBtree(llvm::Module &M, const Description &D) {
             K.choose(Before, Equal, At[LowEqual], "low.equal"),
             K.choose(Before, At[HighEqual], Equal, "high.equal")};
   };
+  Value *First = field(K, offsetof(DJSearch, low), "first");
+  Value *Past = field(K, offsetof(DJSearch, high), "end");
+  prefetchLines(K, Data, First, Past);
   const Values End = K.loop(
       "search",
-      {field(K, offsetof(DJSearch, low), "first"),
-       field(K, offsetof(DJSearch, high), "end"),
-       field(K, offsetof(DJSearch, low_equal), "first.equal"),
+      {First, Past, field(K, offsetof(DJSearch, low_equal), "first.equal"),
        field(K, offsetof(DJSearch, high_equal), "end.equal")},
       [&](const Values &At) { return K.CreateICmpULT(At[Low], At[High]); },
       Halve);

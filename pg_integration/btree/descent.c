@@ -79,6 +79,22 @@ is_past_page(DjKey *key, Page page, const Separator *separator, uint64 *equal)
 	return false;
 }
 
+/*
+ * _bt_relandgetbuf, but both ends of the page, its header and its links, are
+ * on their way from memory while it is being locked.
+ */
+static inline Buffer
+move_to(Relation index, Buffer buffer, BlockNumber block, int access)
+{
+	_bt_unlockbuf(index, buffer);
+	buffer = ReleaseAndReadBuffer(buffer, index, block);
+	__builtin_prefetch(BufferGetPage(buffer));
+	__builtin_prefetch(BufferGetPage(buffer) + BLCKSZ - 1);
+	_bt_lockbuf(index, buffer, access);
+	_bt_checkpage(index, buffer);
+	return buffer;
+}
+
 Buffer
 dj_descend(DjKey *key, int access, Snapshot snapshot, OffsetNumber *place)
 {
@@ -118,7 +134,7 @@ dj_descend(DjKey *key, int access, Snapshot snapshot, OffsetNumber *place)
 		if (P_IGNORE(opaque) || (!P_RIGHTMOST(opaque) &&
 								 is_past_page(key, page, &separator, &equal)))
 		{
-			buffer = _bt_relandgetbuf(index, buffer, opaque->btpo_next, held);
+			buffer = move_to(index, buffer, opaque->btpo_next, held);
 			continue;
 		}
 
@@ -140,9 +156,9 @@ dj_descend(DjKey *key, int access, Snapshot snapshot, OffsetNumber *place)
 				key->search.high_equal);
 		if (opaque->btpo_level == 1)
 			held = access;
-		buffer = _bt_relandgetbuf(index, buffer,
-								  BTreeTupleGetDownLink(dj_page_tuple(
-									  page, OffsetNumberPrev(found))),
-								  held);
+		buffer = move_to(index, buffer,
+						 BTreeTupleGetDownLink(
+							 dj_page_tuple(page, OffsetNumberPrev(found))),
+						 held);
 	}
 }
