@@ -125,6 +125,11 @@ def _btree(size: Size) -> Workload:
             Query("btree", f"{shape}-lookup", lookup),
             Query("btree", f"{shape}-insert", insert, before=f"TRUNCATE {table}", check=lookup),
         ]
+    ascending = f"INSERT INTO btree_int SELECT generate_series(1, {size.rows})"
+    found = "SELECT count(*) FROM btree_int WHERE id > 0"
+    queries.append(
+        Query("btree", "int-ascending", ascending, before="TRUNCATE btree_int", check=found)
+    )
     enabled = {"deformjit.btree": "write"}
     queries = [replace(q, settings=nested_loop, deformjit_settings=enabled) for q in queries]
     return _built_in("btree", queries, rows=size.rows)
