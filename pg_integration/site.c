@@ -123,9 +123,16 @@ static void
 poll_shape(DjSite *site)
 {
 	DjShape *shape = site->shape;
+	int64 unpaid;
 
 	credit_shape(site);
-	site->interval = site->countdown = Min(2 * site->interval, MAX_INTERVAL);
+	site->interval = Min(2 * site->interval, MAX_INTERVAL);
+
+	/* Look as soon as compiling is paid for: the session may not last. */
+	unpaid = dj_compile_rows - (int64) shape->interpreted_rows;
+	if (unpaid > 0)
+		site->interval = Min(site->interval, unpaid);
+	site->countdown = site->interval;
 	if (dj_shape_poll(shape, site->query->eager))
 	{
 		if (!shape->requested)
