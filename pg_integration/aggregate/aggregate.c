@@ -206,8 +206,8 @@ absorb_row(DjAggregate *aggregate, TupleTableSlot *slot)
 }
 
 /*
- * Our groups take only the memory that the server leaves unused, so it spills
- * exactly when it would without us.  The margin is for their next growth.
+ * Our groups take only the memory that the server leaves unused, so they do
+ * not make it spill.  The margin is for their next growth.
  */
 static bool
 hashing_pays(const DjAggregate *aggregate)
