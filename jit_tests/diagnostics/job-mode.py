@@ -50,7 +50,7 @@ fails("<stdin>:1:9: error: unknown kernel 'x'", "(kernel x)")
 fails("from another build", SMALL, "--build-id=1")
 fails("it took more than 20 ms", HUGE, "--time-limit=20")
 fails("it ran out of memory", HUGE, "--memory-limit=8")
-fails("terminated by signal 9", HUGE, meanwhile=lambda _, worker: os.kill(worker, signal.SIGKILL))
+fails("killed by signal 9", HUGE, meanwhile=lambda _, worker: os.kill(worker, signal.SIGKILL))
 fails("it was told to stop", HUGE, meanwhile=lambda job, _: os.kill(job, signal.SIGTERM))
 fails("Unknown command line argument '--from-a-later-release'", SMALL, "--from-a-later-release")
 

@@ -128,7 +128,7 @@ def _run(arguments: argparse.Namespace, name: str, jit: str) -> Run:
         work = server.directory / name
         _copy_suite(suite, source, work)
         if (source / "regress.c").exists():
-            _build_library(servers.pg_config(arguments), source, work, server)
+            _build_library(arguments, source, work, server)
         _give_tree(server, work)
         if cache and cache.exists():
             shutil.copytree(cache, server.cache, dirs_exist_ok=True)
@@ -191,10 +191,12 @@ def _find_driver(pg_config: str, suite: Suite) -> Path:
     return driver
 
 
-def _build_library(pg_config: str, source: Path, work: Path, server: Server) -> None:
+def _build_library(arguments: argparse.Namespace, source: Path, work: Path, server: Server) -> None:
     """Supplies the C functions that the regression suite loads."""
+    pg_config = servers.pg_config(arguments)
     command: list[str | Path] = ["cc", "-shared", "-fPIC", "-O1", "-fwrapv", "-fno-strict-aliasing"]
     command += ["-I", _ask(pg_config, "--includedir-server")]
+    command += ["-I", arguments.build / "pg_integration" / "shims"]
     command += shlex.split(_ask(pg_config, "--cppflags"))
     command += [source / "regress.c", "-o", work / "regress.so"]
     try:
