@@ -60,6 +60,19 @@ update_package_lists() {
   lists_updated=yes
 }
 
+# Headers are taken at the installed server's own release, while the archive has that.
+package_to_request() {
+  local release
+  if [[ $1 == postgresql-server-dev-* ]] && is_installed "${1/-server-dev/}"; then
+    release=$(dpkg-query --show --showformat '${Version}' "${1/-server-dev/}")
+    if [[ $(apt-cache madison "$1") == *" $release "* ]]; then
+      echo "$1=$release"
+      return
+    fi
+  fi
+  echo "$1"
+}
+
 install_packages() {
   if ! command -v apt-get >/dev/null; then
     echo "This is not Debian, so the equivalents of these must be installed already: $*"
@@ -70,9 +83,17 @@ install_packages() {
     is_installed "$package" || missing+=("$package")
   done
   ((${#missing[@]})) || return 0
+  ((EUID == 0)) || command -v sudo >/dev/null ||
+    die "sudo is missing, so have root install these first: ${missing[*]}"
   step "Installing ${missing[*]}"
   update_package_lists
-  local install=(apt-get install --yes -qq --no-install-recommends "${missing[@]}")
+
+  # By default apt would also upgrade the server, since its headers have the same source package.
+  local install=(apt-get install --yes -qq --no-install-recommends
+    -o APT::Get::Upgrade-By-Source-Package=false)
+  for package in "${missing[@]}"; do
+    install+=("$(package_to_request "$package")")
+  done
   plan=$("${install[@]}" --simulate) || die "apt cannot install ${missing[*]}"
   install=(env DEBIAN_FRONTEND=noninteractive "${install[@]}" -o Dpkg::Use-Pty=0)
   if ! grep -Eq '^Inst postgresql-[0-9]+ ' <<<"$plan"; then
