@@ -50,8 +50,8 @@ config.substitutions += [
 ]
 
 features = config.available_features
-features |= {platform.machine(), f"llvm{config.llvm_major}"}
-features |= {name for name in ("qemu-aarch64", "qemu-s390x", "perf") if shutil.which(name)}
+features.add(platform.machine())
+features |= {name for name in ("qemu-aarch64", "qemu-s390x") if shutil.which(name)}
 for target in ("aarch64", "s390x"):
     if f"qemu-{target}" in features and (build / "bin" / f"run-image-{target}").exists():
         features.add(f"cross-{target}")
@@ -59,8 +59,6 @@ if (build / "bin" / "deformjit-unit-tests").exists():
     features.add("unit-tests")
 if config.sanitize:
     features.add("sanitize")
-if os.geteuid() == 0:
-    features.add("root")
 if "long" in lit_config.params:
     features.add("long")
 # As the user that servers run as.

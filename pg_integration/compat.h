@@ -1,6 +1,6 @@
 /*
  * compat.h
- *		Every difference between PostgreSQL 15 and 18 that the provider meets.
+ *		The differences between server versions, but for btree/versions.h.
  */
 #ifndef DJ_COMPAT_H
 #define DJ_COMPAT_H

@@ -5,7 +5,7 @@
 #include "postgres.h"
 
 #include "deform.h"
-#include "lower/types.h"
+#include "types.h"
 
 void
 dj_describe_deformer(StringInfo description, TupleDesc desc, int columns)
@@ -18,29 +18,28 @@ dj_describe_deformer(StringInfo description, TupleDesc desc, int columns)
 static const char *
 lower_deformer(DjSite *site, StringInfo description)
 {
-	const DjSlotBinding *slot = &((DjDeformer *) site)->slot;
+	const DjSlotBinding *slot = &((DjDeformSite *) site)->slot;
 
 	dj_describe_deformer(description, slot->desc, slot->columns);
 	return NULL;
 }
 
 /* Returns NULL if the slot that is there now would never need one. */
-DjDeformer *
+DjDeformSite *
 dj_deformer_create(const DjSite *user, const DjSlotBinding *slot,
 				   const ExprContext *econtext)
 {
-	DjDeformer *deformer;
+	DjDeformSite *deformer;
 
 	if (!dj_may_deform(user->query) || slot->columns > slot->desc->natts)
 		return NULL;
 
-	/* An outer join alternates between real rows and a virtual row of NULLs.
-	 */
+	/* An outer join mixes real rows with a virtual row of NULLs. */
 	if (!dj_slot_holds_tuples(dj_bound_slot(slot, econtext)) &&
 		innerPlanState(user->node) == NULL)
 		return NULL;
 
-	deformer = dj_query_alloc(user->query, sizeof(DjDeformer));
+	deformer = dj_query_alloc(user->query, sizeof(DjDeformSite));
 	deformer->slot = *slot;
 	dj_site_init(&deformer->site, user->query, DJ_KIND_DEFORM, user->node,
 				 lower_deformer);

@@ -8,21 +8,21 @@
 #include "site.h"
 #include "slot.h"
 
-typedef struct DjDeformer
+typedef struct DjDeformSite
 {
 	DjSite site;
 	DjSlotBinding slot;
-} DjDeformer;
+} DjDeformSite;
 
-extern DjDeformer *dj_deformer_create(const DjSite *user,
-									  const DjSlotBinding *slot,
-									  const ExprContext *econtext);
+extern DjDeformSite *dj_deformer_create(const DjSite *user,
+										const DjSlotBinding *slot,
+										const ExprContext *econtext);
 extern void dj_describe_deformer(StringInfo description, TupleDesc desc,
 								 int columns);
 
 /* Leaves the slot to the server if there is no kernel for it yet. */
 static inline void
-dj_deform(DjDeformer *deformer, TupleTableSlot *slot)
+dj_deform(DjDeformSite *deformer, TupleTableSlot *slot)
 {
 	const void *tuple;
 	uint32 *offset;

@@ -11,11 +11,11 @@
  */
 #include "postgres.h"
 
-#include "aggregate/transitions.h"
+#include "lower/transitions.h"
 #include "compat.h"
 #include "expression.h"
 #include "llvmjit.h"
-#include "lower/rows.h"
+#include "lower/exprstate.h"
 
 typedef struct DjExpression
 {
@@ -30,7 +30,7 @@ typedef struct DjExpression
 	/* Set up when the interpreter is first needed for good. */
 	bool has_deformers;
 	int num_deformers;
-	DjDeformer **deformers;
+	DjDeformSite **deformers;
 	int64 rows_until_llvmjit; /* 0 for never */
 } DjExpression;
 
@@ -45,12 +45,12 @@ create_deformers(DjExpression *expr, const ExprContext *econtext)
 
 	expr->has_deformers = true;
 	expr->deformers = dj_query_alloc(expr->site.query,
-									 DJ_NUM_SOURCES * sizeof(DjDeformer *));
+									 DJ_NUM_SOURCES * sizeof(DjDeformSite *));
 	for (int i = 0; i < Min(state->steps_len, DJ_NUM_SOURCES); i++)
 	{
 		ExprEvalOp op = ExecEvalStepOp(state, &state->steps[i]);
 		DjSlotBinding slot;
-		DjDeformer *deformer;
+		DjDeformSite *deformer;
 
 		if (op != EEOP_SCAN_FETCHSOME && op != EEOP_OUTER_FETCHSOME &&
 			op != EEOP_INNER_FETCHSOME)

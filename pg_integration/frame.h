@@ -16,7 +16,7 @@ typedef struct DjInput
 		DJ_READ_VALUES,
 		DJ_READ_AGGREGATES
 	} form;
-	DjDeformer *deformer; /* for values; may be NULL */
+	DjDeformSite *deformer; /* for values; may be NULL */
 } DjInput;
 
 /* A PARAM_EXEC, which can change with each rescan. */

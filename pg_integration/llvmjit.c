@@ -9,28 +9,12 @@
 #include "postgres.h"
 
 #include <dlfcn.h>
-#include <unistd.h>
 
-#include "miscadmin.h"
+#include "fmgr.h"
 
 #include "llvmjit.h"
 
 static JitProviderCallbacks callbacks;
-
-static char *
-library_path(void)
-{
-	static char path[MAXPGPATH];
-
-	snprintf(path, sizeof(path), "%s/llvmjit%s", pkglib_path, DLSUFFIX);
-	return path;
-}
-
-bool
-dj_llvmjit_installed(void)
-{
-	return access(library_path(), F_OK) == 0;
-}
 
 const JitProviderCallbacks *
 dj_llvmjit_if_loaded(void)
@@ -50,7 +34,7 @@ dj_llvmjit_load(void)
 	tried = true;
 
 	/* The server's loader would fail the query if LLVM is missing. */
-	if (dlopen(library_path(), RTLD_NOW | RTLD_GLOBAL) == NULL)
+	if (dlopen(dj_llvmjit_path(), RTLD_NOW | RTLD_GLOBAL) == NULL)
 	{
 		ereport(
 			WARNING,
@@ -60,7 +44,7 @@ dj_llvmjit_load(void)
 		return NULL;
 	}
 	initialize = (JitProviderInit) load_external_function(
-		library_path(), "_PG_jit_provider_init", true, NULL);
+		dj_llvmjit_path(), "_PG_jit_provider_init", true, NULL);
 	initialize(&callbacks);
 	return &callbacks;
 }

@@ -9,7 +9,6 @@
 
 #include "query.h"
 
-extern bool dj_llvmjit_installed(void);
 extern const JitProviderCallbacks *dj_llvmjit_load(void);
 extern const JitProviderCallbacks *dj_llvmjit_if_loaded(void);
 extern bool dj_llvmjit_take_over(DjQuery *query, ExprState *state,

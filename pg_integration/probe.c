@@ -187,7 +187,7 @@ void
 dj_probe_attach(DjQuery *query, HashJoinState *join)
 {
 	PlanState *outer = outerPlanState(join);
-	DjScan *scan = dj_query_add_node(query, outer)->scan;
+	DjScan *scan = dj_query_node(query, outer)->scan;
 	Probe *probe;
 
 	/* These joins keep unmatched rows, or see only a part of the table. */

@@ -7,7 +7,6 @@
  */
 #include "postgres.h"
 
-#include "utils/fmgrprotos.h"
 #include "utils/guc.h"
 
 #include "aggregate/aggregate.h"
@@ -17,27 +16,15 @@
 #include "inspect/explain.h"
 #include "llvmjit.h"
 #include "probe.h"
-#include "provider.h"
 #include "scan.h"
 
 PG_MODULE_MAGIC;
 
 extern PGDLLEXPORT void _PG_init(void);
 
-static bool is_initialized;
 static ExecutorRun_hook_type next_run_hook;
 
-/* The library can also be loaded by LOAD, a preload list or the extension. */
-bool
-dj_is_the_provider(void)
-{
-	if (!is_initialized && strstr(jit_provider, "deformjit") != NULL)
-		(void) DirectFunctionCall1(pg_jit_available, (Datum) 0);
-	return is_initialized;
-}
-
-/* Returns NULL if the query is llvmjit's.  It keeps the engine it began with.
- */
+/* Returns NULL if the query is llvmjit's.  It keeps its first engine. */
 static DjQuery *
 find_query(EState *estate)
 {
@@ -86,7 +73,7 @@ static bool
 attach_node(PlanState *node, void *context)
 {
 	DjQuery *query = context;
-	DjNode *ours = dj_query_add_node(query, node);
+	DjNode *ours = dj_query_node(query, node);
 
 	/* The walker comes to a subplan once for each use. */
 	if (ours->visited)
@@ -143,5 +130,5 @@ _PG_jit_provider_init(JitProviderCallbacks *callbacks)
 	callbacks->release_context = release_context;
 	callbacks->reset_after_error = reset_after_error;
 	dj_stats_log_at_exit();
-	is_initialized = true;
+	dj_provider_initialized = true;
 }

@@ -7,8 +7,21 @@
  */
 #include "postgres.h"
 
+#include "utils/fmgrprotos.h"
+
 #include "code/compiler.h"
 #include "query.h"
+
+bool dj_provider_initialized;
+
+/* The library can also be loaded by LOAD, a preload list or the extension. */
+bool
+dj_is_the_provider(void)
+{
+	if (!dj_provider_initialized && strstr(jit_provider, "deformjit") != NULL)
+		(void) DirectFunctionCall1(pg_jit_available, (Datum) 0);
+	return dj_provider_initialized;
+}
 
 DjQuery *
 dj_query_create(EState *estate)
@@ -33,9 +46,9 @@ dj_query_alloc(const DjQuery *query, Size size)
 	return MemoryContextAllocZero(query->estate->es_query_cxt, size);
 }
 
-/* The result is valid until the next call. */
+/* Makes the entry if need be.  It is valid until the next call. */
 DjNode *
-dj_query_add_node(DjQuery *query, const PlanState *node)
+dj_query_node(DjQuery *query, const PlanState *node)
 {
 	int id = node->plan->plan_node_id;
 

@@ -50,15 +50,19 @@ dj_may_deform(const DjQuery *query)
 	return (query->base.flags & PGJIT_DEFORM) != 0;
 }
 
-/* For a node that dj_query_add_node has seen. */
+/* For a node that dj_query_node has seen. */
 static inline DjNode *
 dj_node_of(const PlanState *node)
 {
 	return &((DjQuery *) node->state->es_jit)->nodes[node->plan->plan_node_id];
 }
 
+/* Set once the server has taken our callbacks. */
+extern bool dj_provider_initialized;
+
+extern bool dj_is_the_provider(void);
 extern DjQuery *dj_query_create(EState *estate);
-extern DjNode *dj_query_add_node(DjQuery *query, const PlanState *node);
+extern DjNode *dj_query_node(DjQuery *query, const PlanState *node);
 extern void *dj_query_alloc(const DjQuery *query, Size size);
 
 #endif /* DJ_QUERY_H */

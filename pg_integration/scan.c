@@ -388,7 +388,7 @@ dj_scan_attach(DjQuery *query, SeqScanState *node)
 	scan->node = node;
 	scan->slot = node->ss.ss_ScanTupleSlot;
 	scan->stock = state->ExecProcNodeReal;
-	dj_query_add_node(query, state)->scan = scan;
+	dj_query_node(query, state)->scan = scan;
 	dj_expression_cover(state->qual, &scan->qual.site);
 	ExecSetExecProcNode(state, exec_scan);
 }

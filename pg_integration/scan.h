@@ -44,8 +44,7 @@ typedef struct DjScan
 	uint64 pass;	   /* counts the starts of the scan, from 1 */
 	uint64 candidates; /* rows selected in this pass */
 
-	/* Copied here for each page, to shorten the chain of loads for each row.
-	 */
+	/* Copied here for each page, to shorten each row's chain of loads. */
 	struct HeapScanDescData *heap;
 	TupleTableSlot *slot;
 	int64 *rows_read; /* the table's statistic, or "uncounted" */

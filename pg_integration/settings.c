@@ -7,11 +7,12 @@
 #include "postgres.h"
 
 #include <limits.h>
+#include <unistd.h>
 
+#include "miscadmin.h"
 #include "utils/guc.h"
 
 #include "compat.h"
-#include "llvmjit.h"
 #include "settings.h"
 
 int dj_compile_mode;
@@ -39,10 +40,19 @@ static const struct config_enum_entry engines[] = {
 	{"llvmjit", DJ_ENGINE_LLVMJIT, false},
 	{NULL, 0, false}};
 
+const char *
+dj_llvmjit_path(void)
+{
+	static char path[MAXPGPATH];
+
+	snprintf(path, sizeof(path), "%s/llvmjit%s", pkglib_path, DLSUFFIX);
+	return path;
+}
+
 static bool
 check_engine(int *engine, void **extra, GucSource source)
 {
-	if (*engine == DJ_ENGINE_NATIVE || dj_llvmjit_installed())
+	if (*engine == DJ_ENGINE_NATIVE || access(dj_llvmjit_path(), F_OK) == 0)
 		return true;
 	GUC_check_errdetail(
 		"This engine needs PostgreSQL's llvmjit library, which is not installed in this server.");

@@ -1,6 +1,6 @@
 /*
  * settings.h
- *		The deformjit.* parameters.  docs/settings.md describes them.
+ *		The deformjit.* parameters.  docs/reference.md describes them.
  */
 #ifndef DJ_SETTINGS_H
 #define DJ_SETTINGS_H
@@ -36,5 +36,6 @@ extern int dj_cache_size_kb;
 extern int dj_code_size_kb;
 
 extern void dj_define_settings(void);
+extern const char *dj_llvmjit_path(void);
 
 #endif /* DJ_SETTINGS_H */

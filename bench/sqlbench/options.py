@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from pgsandbox import configured_pg_config
+from pgsandbox import configured_pg_config, parse_setting
 
 from . import BENCH
 from .engines import DEFORMJIT, ENGINES, Engine, of_provider
@@ -43,7 +43,7 @@ def parse() -> argparse.Namespace:
         help="also warm deformjit with these settings",
         **repeatable,
     )
-    add("--set", type=_setting, metavar="SETTING=VALUE", help="for every engine", **repeatable)
+    add("--set", type=parse_setting, metavar="SETTING=VALUE", help="for every engine", **repeatable)
     add("--workers", type=int, metavar="N", help="parallel workers per query (default: 0)")
 
     add = parser.add_argument_group("your own queries").add_argument
@@ -119,18 +119,11 @@ def _pattern(text: str) -> re.Pattern[str]:
         raise argparse.ArgumentTypeError(str(error)) from None
 
 
-def _setting(text: str) -> tuple[str, str]:
-    name, equals, value = text.partition("=")
-    if not equals or not re.fullmatch(r"[\w.]+", name):
-        raise argparse.ArgumentTypeError(f"{text!r} is not SETTING=VALUE")
-    return name.lower(), value
-
-
 def _variant(text: str) -> Engine:
     name, colon, settings = text.partition(":")
     if not colon or name in ENGINES:
         raise argparse.ArgumentTypeError(f"{text!r} does not start with a new name and a colon")
-    return of_provider(name, DEFORMJIT).with_settings(dict(map(_setting, settings.split(","))))
+    return of_provider(name, DEFORMJIT).with_settings(dict(map(parse_setting, settings.split(","))))
 
 
 def _engines(text: str) -> list[Engine]:

@@ -69,7 +69,6 @@ private:
   std::unique_ptr<llvm::LLVMContext> Context;
   std::unique_ptr<llvm::Module> Module;
   std::vector<DJSumLayout> Sums;
-  DJImageHeader Header{};
 };
 
 /// Parses, generates, optimizes and links. \p Name is for error messages.

@@ -31,17 +31,13 @@ typedef struct DJImageHeader {
   uint32_t sums_offset; ///< Also where the code ends.
   uint32_t sum_count;
   uint32_t description_offset; ///< It runs to the end.
-  /// What compiling it took.
-  uint32_t generate_microseconds;
-  uint32_t optimize_microseconds;
-  uint32_t emit_microseconds;
 } DJImageHeader;
 
 /// A loaded image. Its memory is read-only and executable.
 typedef struct DJImage {
   const DJImageHeader *header;
   size_t mapped_bytes;
-  void (*entry)(void); ///< A DJDeformer or a DJKernel.
+  void (*entry)(void); ///< A DJDeformer, a DJSearcher or a DJKernel.
   const DJSumLayout *sums;
   const char *description;
   size_t description_length;

@@ -7,7 +7,6 @@ with start_server() as server:
 """
 
 import os
-import re
 import sys
 import time
 from collections import Counter
@@ -17,7 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pgsandbox import Installation, Result, Server, Session, Settings
+from pgsandbox import Installation, Result, Server, Session, Settings, find_trouble
 
 INTERPRETED: Settings = {"jit": "off"}
 EAGER: Settings = {"jit": "on", "deformjit.compile": "eager"}
@@ -27,7 +26,6 @@ SWITCHING: Settings = {"jit": "on", "deformjit.compile": "background", "deformji
 # For each kind of kernel, the columns of deformjit_stats: stats["scan"]["rows"].
 Stats = dict[str, Counter[str]]
 
-_TROUBLE = re.compile(r"terminated by signal|PANIC:|TRAP:|WARNING: .*(leak|was not closed)")
 _TEST_SETTINGS: Settings = {"autovacuum": "off", "shared_buffers": "32MB", "timezone": "UTC"}
 
 
@@ -47,7 +45,7 @@ def start_server(settings: Settings | None = None, **options: Any) -> Iterator[S
                 with server.connect() as db:
                     db.run("CREATE EXTENSION IF NOT EXISTS deformjit")
             yield server
-            trouble = _TROUBLE.search(server.log())
+            trouble = find_trouble(server.log())
             assert not trouble, f"the server log says: {trouble[0]}"
         except Exception:
             print("End of the server log:", *server.log().splitlines()[-30:], sep="\n")

@@ -20,7 +20,8 @@ def create_sample(db: Session) -> None:
 
 def shape(number: int) -> str:
     """Like QUERY, but each number up to 6,000 needs a kernel of its own."""
-    operators = ("<", "<=", ">", ">=", "=", "<>")
+    # Not "=": the planner moves equalities to the end, which would make some shapes the same.
+    operators = ("<", "<=", ">", ">=", "IS DISTINCT FROM", "<>")
     clauses = ["a < 20"]
     while number > 0:
         number, digit = divmod(number - 1, len(operators))

@@ -1,6 +1,6 @@
 //===- Compilation.cpp - From a description to an image -------------------===//
 
-#include "../CodeGen/Kernels.h"
+#include "../CodeGen/Emitters.h"
 #include "Linker.h"
 #include "deformjit/Compiler.h"
 #include "deformjit/Runtime.h"
@@ -23,27 +23,10 @@
 #include "llvm/Transforms/Scalar/SROA.h"
 #include "llvm/Transforms/Scalar/SimplifyCFG.h"
 
-#include <chrono>
-
 using namespace deformjit;
 using llvm::Error;
 using llvm::Expected;
 using llvm::StringRef;
-
-namespace {
-class Stopwatch {
-public:
-  uint32_t microseconds() const {
-    return std::chrono::duration_cast<std::chrono::microseconds>(
-               std::chrono::steady_clock::now() - Start)
-        .count();
-  }
-
-private:
-  std::chrono::steady_clock::time_point Start =
-      std::chrono::steady_clock::now();
-};
-} // namespace
 
 Compilation::Compilation(const Target &T, KernelKind Kind)
     : T(T), Kind(Kind), Context(std::make_unique<llvm::LLVMContext>()),
@@ -61,7 +44,6 @@ Compilation::~Compilation() = default;
 
 Expected<Compilation> Compilation::generate(const Target &T,
                                             const Description &D) {
-  const Stopwatch Timer;
   Compilation C(T, D.Kind);
   switch (D.Kind) {
   case KernelKind::Deform:
@@ -88,7 +70,6 @@ Expected<Compilation> Compilation::generate(const Target &T,
   llvm::raw_string_ostream Out(Problems);
   if (llvm::verifyModule(*C.Module, &Out))
     return llvm::createStringError("the generated IR is invalid: " + Problems);
-  C.Header.generate_microseconds = Timer.microseconds();
   return C;
 }
 
@@ -126,7 +107,6 @@ static bool isHuge(const llvm::Module &M) {
 void Compilation::optimize() {
   if (isHuge(*Module))
     return;
-  const Stopwatch Timer;
   llvm::LoopAnalysisManager Loops;
   llvm::FunctionAnalysisManager Functions;
   llvm::CGSCCAnalysisManager CallGraph;
@@ -138,7 +118,6 @@ void Compilation::optimize() {
   Registry.registerLoopAnalyses(Loops);
   Registry.crossRegisterProxies(Loops, Functions, CallGraph, Modules);
   llvm::createModuleToFunctionPassAdaptor(makePipeline()).run(*Module, Modules);
-  Header.optimize_microseconds = Timer.microseconds();
 }
 
 void Compilation::printIR(llvm::raw_ostream &Out) const {
@@ -192,7 +171,6 @@ Error Compilation::printAssembly(llvm::raw_ostream &Out) {
 }
 
 Expected<std::string> Compilation::link(StringRef Text) {
-  const Stopwatch Timer;
   Expected<std::string> Object =
       emitFile(T.machine(), *Module, llvm::CodeGenFileType::ObjectFile);
   if (!Object)
@@ -215,6 +193,7 @@ Expected<std::string> Compilation::link(StringRef Text) {
           static_cast<const uint32_t *>(Fields)[I]);
   };
 
+  DJImageHeader Header{};
   Header.machine = Code->Machine;
   Header.entry = Code->Entry;
   Header.sums_offset = llvm::alignTo(Image.size(), alignof(DJSumLayout));
@@ -222,7 +201,6 @@ Expected<std::string> Compilation::link(StringRef Text) {
   Header.description_offset =
       Header.sums_offset + Sums.size() * sizeof(DJSumLayout);
   Header.size = Header.description_offset + Text.size();
-  Header.emit_microseconds = Timer.microseconds();
 
   Image.resize(Header.description_offset);
   Image += Text;

@@ -1,8 +1,8 @@
 //===- Aggregate.cpp - Filtering, grouping and accumulating ---------------===//
 
 #include "Accumulators.h"
+#include "Emitters.h"
 #include "Groups.h"
-#include "Kernels.h"
 #include "Page.h"
 
 using namespace deformjit;

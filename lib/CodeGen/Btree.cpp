@@ -5,8 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "deformjit/Btree.h"
+#include "Emitters.h"
 #include "IndexTuple.h"
-#include "Kernels.h"
 #include "Page.h"
 #include "Strings.h"
 #include "Varlena.h"
@@ -264,11 +264,6 @@ static Value *halfway(Builder &B, Value *Low, Value *High, const Twine &Name) {
   return B.CreateLShr(B.CreateAdd(Low, High), 1, Name);
 }
 
-static void prefetch(Builder &B, Value *Address) {
-  B.CreateIntrinsic(B.getVoidTy(), llvm::Intrinsic::prefetch,
-                    {Address, B.getInt32(0), B.getInt32(3), B.getInt32(1)});
-}
-
 /// Without branches the processor cannot run ahead, and each step would wait
 /// twice for memory: for a line pointer, and for its tuple.
 static void prefetchLines(Builder &B, Value *Data, Value *Low, Value *High) {
@@ -277,7 +272,7 @@ static void prefetchLines(Builder &B, Value *Data, Value *Low, Value *High) {
       "prefetch", {Low},
       [&](const Values &At) { return B.CreateICmpULT(At[0], High); },
       [&](const Values &At) -> Values {
-        prefetch(B, B.at(B.element(Data, At[0], 4), DJ_PAGE_LINES));
+        B.prefetch(B.at(B.element(Data, At[0], 4), DJ_PAGE_LINES));
         return {B.CreateAdd(At[0], B.getInt64(LinesPerFetch))};
       });
 }
@@ -311,9 +306,9 @@ void deformjit::emitBtree(llvm::Module &M, const Description &D) {
       return K.at(Data, itemOffset(K, Data, Number), Name);
     };
     Value *Tuple = Item(Middle, "tuple");
-    prefetch(K, Item(halfway(K, At[Low], Middle, "left"), "left.tuple"));
-    prefetch(K, Item(halfway(K, K.CreateAdd(Middle, One), At[High], "right"),
-                     "right.tuple"));
+    K.prefetch(Item(halfway(K, At[Low], Middle, "left"), "left.tuple"));
+    K.prefetch(Item(halfway(K, K.CreateAdd(Middle, One), At[High], "right"),
+                    "right.tuple"));
     const Comparison C(K, Tuple, Skip);
     Value *Before = C.isBefore(), *Equal = C.equalColumns();
 

@@ -130,6 +130,11 @@ Value *Builder::choose(Value *Condition, Value *Then, Value *Else,
   return Result;
 }
 
+void Builder::prefetch(Value *Address) {
+  CreateIntrinsic(getVoidTy(), llvm::Intrinsic::prefetch,
+                  {Address, getInt32(0), getInt32(3), getInt32(1)});
+}
+
 Value *Builder::anyBits(Value *V, int64_t Mask, const Twine &Name) {
   return CreateIsNotNull(CreateAnd(V, like(V, Mask)), Name);
 }

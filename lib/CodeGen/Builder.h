@@ -64,6 +64,7 @@ public:
   Value *loadFlag(Value *Base, int64_t Offset = 0, const Twine &Name = "");
   /// Stores an i1 as a C bool.
   void store(Value *V, Value *Base, int64_t Offset = 0);
+  void prefetch(Value *Address);
   /// Converts between the target's byte order and least significant first.
   Value *littleEndian(Value *V);
   /// Likewise for the order of a wide integer's 64-bit words.

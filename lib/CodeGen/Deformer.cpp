@@ -13,7 +13,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Kernels.h"
+#include "Emitters.h"
 #include "Tuple.h"
 
 #include "llvm/Support/MathExtras.h"

@@ -1,7 +1,7 @@
 //===- Page.cpp - Loops over the rows of a page ---------------------------===//
 
 #include "Page.h"
-#include "Kernels.h"
+#include "Emitters.h"
 #include "deformjit/Format.h"
 
 using namespace deformjit;
@@ -47,9 +47,7 @@ Value *Page::tupleOffset(Value *Position) {
 void Page::prefetch(Value *Offset, unsigned Wanted) {
   constexpr unsigned CacheLine = 64, TypicalVarlena = 8, MaxLines = 4;
   auto Fetch = [&](unsigned InTuple) {
-    K.CreateIntrinsic(K.getVoidTy(), llvm::Intrinsic::prefetch,
-                      {K.at(K.at(NextPage, Offset), InTuple), K.getInt32(0),
-                       K.getInt32(3), K.getInt32(1)});
+    K.prefetch(K.at(K.at(NextPage, Offset), InTuple));
   };
   unsigned End = DJ_TUPLE_PLAIN_HOFF;
   for (unsigned I = 0; I < Wanted; ++I)

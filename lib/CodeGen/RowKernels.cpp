@@ -1,6 +1,6 @@
 //===- RowKernels.cpp - Quals and projections -----------------------------===//
 
-#include "Kernels.h"
+#include "Emitters.h"
 #include "Row.h"
 
 using namespace deformjit;

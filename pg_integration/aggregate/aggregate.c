@@ -5,8 +5,8 @@
  * The Agg node runs unchanged, but sees few rows: the first of each group, and
  * those that a kernel hands back.  So creating groups, spilling, finalising,
  * HAVING and the order of the output all stay the server's.  When it asks its
- * child for the next row, it has placed the last one, and a kernel can then
- *add the following rows of that group to the same states.
+ * child for the next row, it has placed the last one, and a kernel can
+ * then add the following rows of that group to the same states.
  *
  * Heap scans below the node, directly or through Appends, each feed a kernel
  * from their pages.  Any other row meets a kernel for single rows.
@@ -20,7 +20,7 @@
 #include "aggregate/aggregate.h"
 #include "aggregate/groups.h"
 #include "aggregate/lower.h"
-#include "aggregate/transitions.h"
+#include "lower/transitions.h"
 #include "compat.h"
 #include "expression.h"
 #include "scan.h"
@@ -265,8 +265,7 @@ resume(DjAggregate *aggregate)
 	const AggState *node = aggregate->node;
 	DjGroups *groups = &aggregate->groups;
 
-	/* In spill mode the row may have no states, and after a rescan it has
-	 * none. */
+	/* The row has no states after a rescan, nor always in spill mode. */
 	if (groups->pending != NULL)
 	{
 		if (node->aggstrategy == AGG_HASHED ? !node->hash_spill_mode
@@ -347,7 +346,7 @@ static void
 attach_to_scans(DjAggregate *aggregate, PlanState *node, List *appends)
 {
 	DjQuery *query = (DjQuery *) node->state->es_jit;
-	DjScan *scan = dj_query_add_node(query, node)->scan;
+	DjScan *scan = dj_query_node(query, node)->scan;
 	Feed *feed;
 
 	if (IsA(node, AppendState))
@@ -389,7 +388,7 @@ exec_first(PlanState *node)
 	MemoryContextSwitchTo(old);
 
 	aggregate->stock_child = child->ExecProcNodeReal;
-	dj_query_add_node(aggregate->rows.site.query, child)->consumer = aggregate;
+	dj_query_node(aggregate->rows.site.query, child)->consumer = aggregate;
 	ExecSetExecProcNode(child, exec_input);
 
 	/* An aggregate above has already put its function in front of this one. */
@@ -418,6 +417,6 @@ dj_aggregate_attach(DjQuery *query, AggState *node)
 
 	dj_groups_init(&aggregate->groups, node);
 	aggregate->stock_node = node->ss.ps.ExecProcNodeReal;
-	dj_query_add_node(query, &node->ss.ps)->aggregate = aggregate;
+	dj_query_node(query, &node->ss.ps)->aggregate = aggregate;
 	ExecSetExecProcNode(&node->ss.ps, exec_first);
 }

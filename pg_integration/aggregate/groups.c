@@ -207,8 +207,7 @@ dj_groups_confirm(DjGroups *groups, DJTransition *states)
 		resize(groups, bits + 1);
 }
 
-/* Gives the server what it lacks of the current sorted group, and forgets it.
- */
+/* Gives the server the rest of the current sorted group, and forgets it. */
 void
 dj_groups_end_single(DjGroups *groups)
 {

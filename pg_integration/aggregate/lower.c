@@ -8,7 +8,7 @@
 #include "utils/rel.h"
 
 #include "aggregate/lower.h"
-#include "aggregate/transitions.h"
+#include "lower/transitions.h"
 #include "compat.h"
 
 static bool
@@ -46,8 +46,7 @@ lower_scan(DjLowering *lowering, const Agg *plan, const Plan *scan)
 		dj_refuse(lowering, "a clause in the scan that has no kernel");
 }
 
-/* Keys are in the order of the input's columns, in which those are computed.
- */
+/* Keys are in the order in which the input computes its columns. */
 static void
 lower_keys(DjLowering *lowering, const Agg *plan, TupleDesc input)
 {

@@ -17,10 +17,9 @@
 #include "deformjit/Runtime.h"
 
 #include "aggregate/sums.h"
-#include "aggregate/transitions.h"
+#include "lower/transitions.h"
 
-/* Up to this many calls of the transition function cost less than combining.
- */
+/* Up to this many transition calls cost less than combining. */
 #define MAX_TRANSITION_CALLS 6
 
 static const uint64 *
@@ -151,7 +150,7 @@ void
 dj_merge_sum(AggState *node, const DJSumLayout *layout, const DJSum *sum,
 			 DJTransition *state)
 {
-	const DjTransition *transition;
+	const DjTransitionFunction *transition;
 	bytea *serialized;
 
 	if (sum->count == 0 || merge_as_inputs(node, layout, sum, state))

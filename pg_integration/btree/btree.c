@@ -61,8 +61,7 @@ attach_target(DjQuery *query, PlanState *node, ResultRelInfo *target)
 						   target->ri_IndexRelationInfo[i]);
 }
 
-/* A partition is opened when its first row arrives, and no hook tells of it.
- */
+/* A partition is opened at its first row, and no hook tells of it. */
 static TupleTableSlot *
 feed_partitions(PlanState *node)
 {

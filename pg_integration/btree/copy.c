@@ -15,7 +15,6 @@
 #include "utils/rel.h"
 
 #include "btree/insert.h"
-#include "provider.h"
 
 typedef struct Copy
 {

@@ -64,7 +64,8 @@ is_separator(const Separator *separator, IndexTuple pivot)
  * their leading columns are equal.
  */
 static inline bool
-is_past_page(DjKey *key, Page page, const Separator *separator, uint64 *equal)
+is_past_page(DjSearchKey *key, Page page, const Separator *separator,
+			 uint64 *equal)
 {
 	if (is_separator(separator, dj_page_tuple(page, P_HIKEY)))
 	{
@@ -96,7 +97,8 @@ move_to(Relation index, Buffer buffer, BlockNumber block, int access)
 }
 
 Buffer
-dj_descend(DjKey *key, int access, Snapshot snapshot, OffsetNumber *place)
+dj_descend(DjSearchKey *key, int access, Snapshot snapshot,
+		   OffsetNumber *place)
 {
 	Relation index = key->index;
 	Buffer buffer = dj_read_root(index);

@@ -13,11 +13,11 @@
  * with nothing locked, if the stock code has work to do first: the index is
  * empty or damaged, or a writer has met a split that was not finished.
  */
-extern Buffer dj_descend(DjKey *key, int access, Snapshot snapshot,
+extern Buffer dj_descend(DjSearchKey *key, int access, Snapshot snapshot,
 						 OffsetNumber *place);
 
 /* In verify.c, for when deformjit.btree_verify is on. */
-extern void dj_verify_shortcut(DjKey *key, Page page);
-extern void dj_count_comparisons(const DjKey *key);
+extern void dj_verify_shortcut(DjSearchKey *key, Page page);
+extern void dj_count_comparisons(const DjSearchKey *key);
 
 #endif /* DJ_BTREE_DESCENT_H */

@@ -27,7 +27,7 @@ typedef struct Inserter
 {
 	DjSite site;
 	Relation index;
-	DjKey *key;
+	DjSearchKey *key;
 } Inserter;
 
 static const char *
@@ -48,7 +48,7 @@ lower_inserter(DjSite *site, StringInfo text)
 
 /* Whether the key may have a duplicate, given its place on the leaf. */
 static bool
-may_be_present(DjKey *key, Page page, OffsetNumber place)
+may_be_present(DjSearchKey *key, Page page, OffsetNumber place)
 {
 	if (key->search.found)
 		return true;
@@ -88,7 +88,7 @@ add_to_leaf(Relation index, Buffer buffer, IndexTuple tuple,
 
 /* Returns false, having changed nothing, unless the insert is simple. */
 static bool
-try_insert(DjKey *key, IndexTuple tuple)
+try_insert(DjSearchKey *key, IndexTuple tuple)
 {
 	Relation index = key->index;
 	Size size = MAXALIGN(IndexTupleSize(tuple));
@@ -125,7 +125,7 @@ static bool
 set_key(Inserter *inserter, const Datum *values, const bool *isnull,
 		ItemPointer tid, bool unique)
 {
-	DjKey *key = inserter->key;
+	DjSearchKey *key = inserter->key;
 
 	key->kernel = (DJSearcher) inserter->site.image->entry;
 	for (uint64 i = 0; i < key->search.count; i++)

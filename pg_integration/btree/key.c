@@ -9,7 +9,7 @@
 
 #include "deformjit/Runtime.h"
 #include "btree/key.h"
-#include "lower/types.h"
+#include "types.h"
 
 StaticAssertDecl(INDEX_MAX_KEYS == DJ_MAX_INDEX_COLUMNS &&
 					 sizeof(IndexAttributeBitMapData) == sizeof(uint32) &&
@@ -73,18 +73,18 @@ find_order(Oid function)
 static int32
 call_operator_class(DJSearch *search, uint64 number, DJDatum stored)
 {
-	DjKeyColumn *column = &((DjKey *) search)->columns[number];
+	DjKeyColumn *column = &((DjSearchKey *) search)->columns[number];
 
 	return DatumGetInt32(FunctionCall2Coll(
 		&column->function, column->collation, stored, column->datum));
 }
 
-DjKey *
+DjSearchKey *
 dj_key_create(Relation index, int columns)
 {
 	static DJRuntime runtime;
-	DjKey *key =
-		palloc0(offsetof(DjKey, columns) + columns * sizeof(DjKeyColumn));
+	DjSearchKey *key = palloc0(offsetof(DjSearchKey, columns) +
+							   columns * sizeof(DjKeyColumn));
 
 	dj_init_runtime(&runtime);
 	key->search.runtime = &runtime;
@@ -94,7 +94,7 @@ dj_key_create(Relation index, int columns)
 }
 
 const char *
-dj_key_add_column(DjKey *key, Oid type, Oid collation)
+dj_key_add_column(DjSearchKey *key, Oid type, Oid collation)
 {
 	Relation index = key->index;
 	int number = key->search.count++;
@@ -129,13 +129,14 @@ dj_key_add_column(DjKey *key, Oid type, Oid collation)
 }
 
 const char *
-dj_key_describe(const DjKey *key, const DjKey *other, StringInfo text)
+dj_key_describe(const DjSearchKey *key, const DjSearchKey *other,
+				StringInfo text)
 {
 	static const char *const names[] = {"inline", "collated", "call"};
 	Relation index = key->index;
-	const DjKey *longer =
+	const DjSearchKey *longer =
 		key->search.count > other->search.count ? key : other;
-	const DjKey *shorter = longer == key ? other : key;
+	const DjSearchKey *shorter = longer == key ? other : key;
 	uint64 count = longer->search.count;
 	DjType types[INDEX_MAX_KEYS] = {0};
 	bool heapkeyspace;

@@ -1,7 +1,6 @@
 /*
  * key.h
- *		A search key: its comparators, its values, and the kernel that uses
- *them.
+ *		A search key: its comparators, its values, and their kernel.
  */
 #ifndef DJ_BTREE_KEY_H
 #define DJ_BTREE_KEY_H
@@ -43,40 +42,41 @@ typedef struct DjKeyColumn
 	Datum datum;
 } DjKeyColumn;
 
-typedef struct DjKey
+typedef struct DjSearchKey
 {
 	DJSearch search;
 	DJSearcher kernel;
 	Relation index;
 	DjKeyColumn columns[FLEXIBLE_ARRAY_MEMBER];
-} DjKey;
+} DjSearchKey;
 
 /* A key with room for `columns`, and none yet. */
-extern DjKey *dj_key_create(Relation index, int columns);
+extern DjSearchKey *dj_key_create(Relation index, int columns);
 
 /*
  * Adds the next column, whose values have `type` (InvalidOid: the column's
  * own). Returns NULL, or why such values cannot be compared.
  */
-extern const char *dj_key_add_column(DjKey *key, Oid type, Oid collation);
+extern const char *dj_key_add_column(DjSearchKey *key, Oid type,
+									 Oid collation);
 
 /*
  * Describes the kernel that serves both keys, which may be the same. Returns
  * NULL, or why the index can have none.
  */
-extern const char *dj_key_describe(const DjKey *key, const DjKey *other,
-								   StringInfo text);
+extern const char *dj_key_describe(const DjSearchKey *key,
+								   const DjSearchKey *other, StringInfo text);
 
 /* The setting deformjit.btree_verify; see verify.c. */
 extern bool dj_btree_verify;
-extern void dj_verify_search(DjKey *key, OffsetNumber answer);
+extern void dj_verify_search(DjSearchKey *key, OffsetNumber answer);
 
 /*
  * Sets a column's value. The first column starts a new key. Returns false for
  * a toasted value, which is left to the stock code.
  */
 static inline bool
-dj_key_set(DjKey *key, int number, Datum datum, bool isnull)
+dj_key_set(DjSearchKey *key, int number, Datum datum, bool isnull)
 {
 	DjKeyColumn *column = &key->columns[number];
 	DJSearchColumn *passed = &key->search.columns[number];
@@ -118,11 +118,11 @@ dj_key_set(DjKey *key, int number, Datum datum, bool isnull)
 
 /*
  * The first item from `low` to before `high` that is not before the key, or
- * `high`. All of them are at most a tuple that equals the key in its first
+ * `high`. Some item at or after `high` is known to equal the key in its first
  * `high_equal` columns.
  */
 static inline OffsetNumber
-dj_key_search(DjKey *key, Page page, OffsetNumber low, OffsetNumber high,
+dj_key_search(DjSearchKey *key, Page page, OffsetNumber low, OffsetNumber high,
 			  uint64 high_equal)
 {
 	OffsetNumber answer;
@@ -139,7 +139,7 @@ dj_key_search(DjKey *key, Page page, OffsetNumber low, OffsetNumber high,
 }
 
 static inline bool
-dj_key_follows(DjKey *key, Page page, OffsetNumber item)
+dj_key_follows(DjSearchKey *key, Page page, OffsetNumber item)
 {
 	return dj_key_search(key, page, item, OffsetNumberNext(item), 0) > item;
 }

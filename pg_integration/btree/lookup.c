@@ -23,7 +23,7 @@
 /* One end of the items that a scan returns, in the index's order. */
 typedef struct Bound
 {
-	DjKey *key;
+	DjSearchKey *key;
 	int source;
 	bool inclusive;
 } Bound;
@@ -154,7 +154,7 @@ lower_lookup(DjSite *site, StringInfo text)
 }
 
 static inline bool
-set_from_scan_key(DjKey *key, int column, ScanKey source)
+set_from_scan_key(DjSearchKey *key, int column, ScanKey source)
 {
 	return dj_key_set(key, column, source->sk_argument,
 					  source->sk_flags & SK_ISNULL);
@@ -163,7 +163,7 @@ set_from_scan_key(DjKey *key, int column, ScanKey source)
 static bool
 set_bound(const Lookup *lookup, const Bound *bound, ScanKey keys)
 {
-	DjKey *key = bound->key;
+	DjSearchKey *key = bound->key;
 
 	key->kernel = (DJSearcher) lookup->site.image->entry;
 	for (int i = 0; i < lookup->equalities; i++)
@@ -179,7 +179,7 @@ set_bound(const Lookup *lookup, const Bound *bound, ScanKey keys)
 static OffsetNumber
 find_stop(const Lookup *lookup, Page page, OffsetNumber start)
 {
-	DjKey *upper = lookup->upper.key;
+	DjSearchKey *upper = lookup->upper.key;
 	OffsetNumber end = dj_page_end(page);
 
 	upper->search.after_equal = lookup->upper.inclusive;
@@ -199,7 +199,7 @@ find_stop(const Lookup *lookup, Page page, OffsetNumber start)
 static bool
 continues_right(const Lookup *lookup, Page page)
 {
-	DjKey *upper = lookup->upper.key;
+	DjSearchKey *upper = lookup->upper.key;
 
 	if (P_RIGHTMOST(BTPageGetOpaque(page)))
 		return true;
@@ -284,7 +284,7 @@ static bool
 fetch_first(Lookup *lookup, IndexScanDesc scan)
 {
 	BTScanOpaque so = scan->opaque;
-	DjKey *lower = lookup->lower.key;
+	DjSearchKey *lower = lookup->lower.key;
 	Buffer buffer = InvalidBuffer;
 	OffsetNumber start;
 

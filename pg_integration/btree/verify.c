@@ -28,7 +28,7 @@ add_counts(DJSearchCounts *sum, const DJSearchCounts *counts)
 }
 
 static void
-report_disagreement(const DjKey *key, OffsetNumber item)
+report_disagreement(const DjSearchKey *key, OffsetNumber item)
 {
 	ereport(
 		ERROR,
@@ -39,7 +39,7 @@ report_disagreement(const DjKey *key, OffsetNumber item)
 }
 
 static void
-make_stock_key(DjKey *key, BTScanInsert stock, ItemPointer tid)
+make_stock_key(DjSearchKey *key, BTScanInsert stock, ItemPointer tid)
 {
 	memset(stock, 0, offsetof(BTScanInsertData, scankeys));
 	stock->heapkeyspace = true;
@@ -67,7 +67,8 @@ make_stock_key(DjKey *key, BTScanInsert stock, ItemPointer tid)
 
 /* A search of one item, which leaves the key's own results as they were. */
 static bool
-compare_one(DjKey *key, OffsetNumber item, bool *found, DJSearchCounts *counts)
+compare_one(DjSearchKey *key, OffsetNumber item, bool *found,
+			DJSearchCounts *counts)
 {
 	DJSearch saved = key->search;
 	bool follows;
@@ -85,7 +86,7 @@ compare_one(DjKey *key, OffsetNumber item, bool *found, DJSearchCounts *counts)
 
 /* Compares the key with every item that was searched, both ways. */
 void
-dj_verify_search(DjKey *key, OffsetNumber answer)
+dj_verify_search(DjSearchKey *key, OffsetNumber answer)
 {
 	const DJSearch *search = &key->search;
 	BTScanInsertData stock;
@@ -113,7 +114,7 @@ dj_verify_search(DjKey *key, OffsetNumber answer)
 
 /* Makes the comparison with a high key that a descent has skipped. */
 void
-dj_verify_shortcut(DjKey *key, Page page)
+dj_verify_shortcut(DjSearchKey *key, Page page)
 {
 	DJSearchCounts before = key->search.counts;
 
@@ -125,7 +126,7 @@ dj_verify_shortcut(DjKey *key, Page page)
 }
 
 void
-dj_count_comparisons(const DjKey *key)
+dj_count_comparisons(const DjSearchKey *key)
 {
 	descents++;
 	add_counts(&made, &key->search.counts);

@@ -130,7 +130,7 @@ dj_cache_write_failure(uint64 key, const char *reason)
 
 /*
  * Opens and locks a file, creating it and the directory as needed.  Returns -1
- * with errno set, which is EWOULDBLOCK if the lock is taken.  The kernel drops
+ * with errno set, which is EWOULDBLOCK if the lock is taken.  Linux drops
  * the lock with its last descriptor, so a crash never leaves it behind.
  */
 int

@@ -303,8 +303,7 @@ read_output(const char *path, StringInfo result)
 	return count == 0;
 }
 
-/* Waits for a description in another of deformjit-gen's forms, such as "ir".
- */
+/* Waits for deformjit-gen to print a description in a form such as "ir". */
 bool
 dj_compiler_render(const char *description, const char *form,
 				   StringInfo result, char *reason)

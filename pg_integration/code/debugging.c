@@ -37,8 +37,7 @@ write_file(const char *path, int flags, const StringInfoData *contents)
 		close(fd);
 }
 
-/* Like llvmjit's, the files go in the data directory and start with the PID.
- */
+/* Like llvmjit's, the files are in the data directory, named by PID. */
 static void
 dump_bitcode(const DjShape *shape, const char *name)
 {

@@ -35,8 +35,7 @@ clear_failure(DjShape *shape)
 	shape->requested = false;
 }
 
-/* Code that a query may still run is pinned, and stays even above the limit.
- */
+/* Code that a query may still run is pinned, and stays above the limit. */
 static void
 evict_down_to(size_t limit)
 {
@@ -81,7 +80,8 @@ dj_shape_acquire(DjKind kind, const char *description, size_t length)
 	{
 		if (strcmp(shape->description, description) != 0)
 			return NULL;
-		dj_shape_pin(shape);
+		if (shape->pins++ == 0)
+			dlist_delete(&shape->unpinned);
 		return shape;
 	}
 
@@ -94,13 +94,6 @@ dj_shape_acquire(DjKind kind, const char *description, size_t length)
 						.pins = 1};
 	total_bytes += shape_bytes(shape);
 	return shape;
-}
-
-void
-dj_shape_pin(DjShape *shape)
-{
-	if (shape->pins++ == 0)
-		dlist_delete(&shape->unpinned);
 }
 
 void

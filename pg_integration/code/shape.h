@@ -36,7 +36,6 @@ typedef struct DjShape
 
 extern DjShape *dj_shape_acquire(DjKind kind, const char *description,
 								 size_t length);
-extern void dj_shape_pin(DjShape *shape);
 extern void dj_shape_unpin(DjShape *shape);
 extern bool dj_shape_poll(DjShape *shape, bool wait);
 extern void dj_shape_forget_all(void);

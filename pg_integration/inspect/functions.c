@@ -23,7 +23,6 @@
 #include "compat.h"
 #include "deform.h"
 #include "inspect/report.h"
-#include "provider.h"
 
 PG_FUNCTION_INFO_V1(deformjit_ir);
 PG_FUNCTION_INFO_V1(deformjit_explain);
@@ -234,8 +233,7 @@ explain_statement(ReturnSetInfo *result, const char *source)
 		explain_query(result, lfirst_node(Query, cell), source);
 }
 
-/* Runs the query in a subtransaction, so that it and our settings are undone.
- */
+/* Runs the query in a subtransaction, to undo it and our settings. */
 Datum
 deformjit_explain(PG_FUNCTION_ARGS)
 {

@@ -9,8 +9,7 @@
 
 #include "inspect/report.h"
 
-/* Sites that never saw a row, or that left theirs to a wider kernel, are
- * noise. */
+/* Sites that saw no row, or left theirs to a wider kernel, are noise. */
 static bool
 is_reportable(const DjSite *site)
 {

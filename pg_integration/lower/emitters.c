@@ -202,8 +202,7 @@ dj_emit_interval_step(DjLowering *lowering, const DjFunction *function,
 		step->time < -limit || step->time > limit)
 		return false;
 
-	/* The server checks the range after the days, before the time undoes them.
-	 */
+	/* The server checks the range between adding the days and the time. */
 	if ((step->day < 0 && step->time > 0) || (step->day > 0 && step->time < 0))
 		return false;
 

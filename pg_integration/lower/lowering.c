@@ -217,8 +217,7 @@ dj_lower_clauses(DjLowering *lowering, List *clauses)
 	return count;
 }
 
-/* Whether the slot may be the virtual row of NULLs that an outer join makes.
- */
+/* Whether the slot may be an outer join's virtual row of NULLs. */
 static bool
 may_be_null_row(const Plan *plan, DjSource source)
 {
@@ -233,8 +232,7 @@ may_be_null_row(const Plan *plan, DjSource source)
 		   (source == DJ_SOURCE_OUTER || type == JOIN_FULL);
 }
 
-/* Reading the tuple skips columns, but a slot's arrays are sometimes better.
- */
+/* Reading the tuple skips columns, but a slot's arrays can be better. */
 static bool
 reads_tuple(const DjLowering *lowering, DjSource source)
 {

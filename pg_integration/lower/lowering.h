@@ -12,7 +12,7 @@
 #define DJ_LOWER_LOWERING_H
 
 #include "frame.h"
-#include "lower/types.h"
+#include "types.h"
 
 typedef struct DjSourceUse
 {

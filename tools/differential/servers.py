@@ -5,11 +5,17 @@ import re
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from pgsandbox import Installation, Server, Settings, configured_pg_config
+from pgsandbox import (
+    Installation,
+    Server,
+    Settings,
+    configured_pg_config,
+    find_trouble,
+    parse_setting,
+)
 
 _PROJECT = Path(__file__).resolve().parents[2]
 _COUNTERS = re.compile(r"LOG:  deformjit (\w+) kernels: (.*)")
-_TROUBLE = re.compile(r".*(?:terminated by signal|PANIC:|TRAP:|WARNING: .*(?:leak|not closed)).*")
 _SETTINGS: Settings = {
     "deformjit.compile": "eager",
     "deformjit.log_stats": "on",
@@ -26,7 +32,7 @@ def add_server_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--pg-config", help="the server to test (default: the build's)")
     parser.add_argument(
         "--set",
-        type=_setting,
+        type=parse_setting,
         action="append",
         default=[],
         metavar="NAME=VALUE",
@@ -46,7 +52,7 @@ def pg_config(arguments: argparse.Namespace) -> str:
 
 def trouble_in(log: str, totals: dict[str, Counter[str]]) -> list[str]:
     """Crashes, failed assertions and leaks; and fallbacks, which would hide a wrong answer."""
-    problems: list[str] = _TROUBLE.findall(log)
+    problems = find_trouble(log)
     if not any(counters["rows"] for counters in totals.values()):
         problems.append("no kernel ran")
     if any(counters["failed"] for counters in totals.values()):
@@ -67,10 +73,3 @@ def print_totals(totals: dict[str, Counter[str]]) -> None:
     print(f"{'kernel':<12}", *(f"{name:>14}" for name in columns))
     for kind, counters in (*sorted(totals.items()), ("all", sum(totals.values(), Counter[str]()))):
         print(f"{kind:<12}", *(f"{counters[name]:>14,}" for name in columns))
-
-
-def _setting(text: str) -> tuple[str, str]:
-    name, equals, value = text.partition("=")
-    if not (name and equals):
-        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE")
-    return name.strip(), value.strip()

@@ -8,7 +8,7 @@ so no existing cluster or installed file is touched.
 """
 
 from .installation import Installation, SandboxError, configured_pg_config
-from .server import Server
+from .server import Server, find_trouble, parse_setting
 from .session import Message, QueryError, Result, Row, Session, Settings
 
 __all__ = [
@@ -22,4 +22,6 @@ __all__ = [
     "Session",
     "Settings",
     "configured_pg_config",
+    "find_trouble",
+    "parse_setting",
 ]

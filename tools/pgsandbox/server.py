@@ -1,10 +1,12 @@
 """A private cluster and its postmaster."""
 
+import argparse
 import atexit
 import contextlib
 import ctypes
 import os
 import pwd
+import re
 import shutil
 import signal
 import subprocess
@@ -247,3 +249,18 @@ def _configuration_line(setting: tuple[str, object]) -> str:
     name, value = setting
     quoted = str(value).replace("\\", "\\\\").replace("'", "''")
     return f"{name} = '{quoted}'\n"
+
+
+def find_trouble(log: str) -> list[str]:
+    """The lines of a server's log that tell of a crash, a failed assertion or a leak."""
+    return re.findall(
+        r".*(?:terminated by signal|PANIC:|TRAP:|WARNING: .*(?:leak|not closed)).*", log
+    )
+
+
+def parse_setting(text: str) -> tuple[str, str]:
+    """The argparse type of NAME=VALUE."""
+    name, equals, value = text.partition("=")
+    if not equals or not re.fullmatch(r"[\w.]+", name):
+        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE")
+    return name.lower(), value

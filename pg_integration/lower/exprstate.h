@@ -1,9 +1,9 @@
 /*
- * rows.h
+ * exprstate.h
  *		An ExprState as a kernel that takes one row.
  */
-#ifndef DJ_LOWER_ROWS_H
-#define DJ_LOWER_ROWS_H
+#ifndef DJ_LOWER_EXPRSTATE_H
+#define DJ_LOWER_EXPRSTATE_H
 
 #include "lower/lowering.h"
 
@@ -13,4 +13,4 @@ extern const char dj_too_simple[];
 extern bool dj_lower_qual(DjLowering *lowering, ExprState *state);
 extern void dj_lower_outputs(DjLowering *lowering, ExprState *state);
 
-#endif /* DJ_LOWER_ROWS_H */
+#endif /* DJ_LOWER_EXPRSTATE_H */

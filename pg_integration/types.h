@@ -2,8 +2,8 @@
  * types.h
  *		The server's types and columns in a description.
  */
-#ifndef DJ_LOWER_TYPES_H
-#define DJ_LOWER_TYPES_H
+#ifndef DJ_TYPES_H
+#define DJ_TYPES_H
 
 #include "access/tupdesc.h"
 #include "lib/stringinfo.h"
@@ -46,4 +46,4 @@ extern void dj_write_type(StringInfo text, DjType type, const char *options);
 extern void dj_write_columns(StringInfo text, TupleDesc desc,
 							 const DjType *used, int columns);
 
-#endif /* DJ_LOWER_TYPES_H */
+#endif /* DJ_TYPES_H */

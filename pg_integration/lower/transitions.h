@@ -2,13 +2,13 @@
  * transitions.h
  *		An Agg node's transition functions in a description.
  */
-#ifndef DJ_AGGREGATE_TRANSITIONS_H
-#define DJ_AGGREGATE_TRANSITIONS_H
+#ifndef DJ_LOWER_TRANSITIONS_H
+#define DJ_LOWER_TRANSITIONS_H
 
 #include "lower/lowering.h"
 
 /* A built-in transition function, and the accumulator that does its work. */
-typedef struct DjTransition
+typedef struct DjTransitionFunction
 {
 	Oid function;
 	const char *accumulator;
@@ -17,12 +17,12 @@ typedef struct DjTransition
 	/* For exact sums, how to get one into the server's private state. */
 	PGFunction deserialize;
 	PGFunction combine;
-} DjTransition;
+} DjTransitionFunction;
 
-extern const DjTransition *dj_find_transition(Oid function);
+extern const DjTransitionFunction *dj_find_transition(Oid function);
 extern const char *dj_find_aggregate_obstacle(const AggState *node);
 extern void dj_lower_transitions(DjLowering *lowering, const AggState *node,
 								 bool with_exact_sums);
 extern MemoryContext dj_state_context(const AggState *node);
 
-#endif /* DJ_AGGREGATE_TRANSITIONS_H */
+#endif /* DJ_LOWER_TRANSITIONS_H */

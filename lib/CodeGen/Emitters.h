@@ -1,11 +1,11 @@
-//===- Kernels.h - One emitter for each kind of kernel --------------------===//
+//===- Emitters.h - One emitter for each kind of kernel -------------------===//
 //
 // Each adds a function named after its kind to the module.
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef DEFORMJIT_LIB_CODEGEN_KERNELS_H
-#define DEFORMJIT_LIB_CODEGEN_KERNELS_H
+#ifndef DEFORMJIT_LIB_CODEGEN_EMITTERS_H
+#define DEFORMJIT_LIB_CODEGEN_EMITTERS_H
 
 #include "deformjit/ABI.h"
 #include "deformjit/Description.h"
@@ -25,4 +25,4 @@ void emitBtree(llvm::Module &M, const Description &D);
 
 } // namespace deformjit
 
-#endif // DEFORMJIT_LIB_CODEGEN_KERNELS_H
+#endif // DEFORMJIT_LIB_CODEGEN_EMITTERS_H

@@ -16,14 +16,14 @@
 #include "utils/fmgrprotos.h"
 #include "utils/lsyscache.h"
 
-#include "aggregate/transitions.h"
+#include "lower/transitions.h"
 #include "compat.h"
 
 /* clang-format off */
 #define EXTREMES(prefix, fallible) \
 	{F_##prefix##SMALLER, "min", fallible}, {F_##prefix##LARGER, "max", fallible}
 
-static const DjTransition transitions[] = {
+static const DjTransitionFunction transitions[] = {
 	{F_INT8INC, "count"}, {F_INT8INC_ANY, "count"},
 	{F_INT2_SUM, "sum"}, {F_INT4_SUM, "sum"},
 	{F_FLOAT4PL, "sum", true}, {F_FLOAT8PL, "sum", true},
@@ -46,7 +46,7 @@ static const DjTransition transitions[] = {
 };
 /* clang-format on */
 
-const DjTransition *
+const DjTransitionFunction *
 dj_find_transition(Oid function)
 {
 	for (size_t i = 0; i < lengthof(transitions); i++)
@@ -161,7 +161,7 @@ dj_lower_transitions(DjLowering *lowering, const AggState *node,
 	dj_open_section(lowering, "accumulate");
 	for (int i = 0; i < node->numtrans; i++)
 	{
-		const DjTransition *transition =
+		const DjTransitionFunction *transition =
 			dj_find_transition(node->pertrans[i].transfn_oid);
 
 		if (transition->combine != NULL && !with_exact_sums)

@@ -8,7 +8,7 @@
 #include "utils/lsyscache.h"
 
 #include "compat.h"
-#include "lower/types.h"
+#include "types.h"
 #include "slot.h"
 
 static const struct

@@ -1,5 +1,5 @@
 /*
- * rows.c
+ * exprstate.c
  *		An ExprState as a kernel that takes one row.
  *
  * The plan's expression is lowered, not the interpreter's steps, because a
@@ -9,7 +9,7 @@
 
 #include "compat.h"
 #include "lower/functions.h"
-#include "lower/rows.h"
+#include "lower/exprstate.h"
 
 /* Wider projections are mostly copies, which a deformer does in vectors. */
 #define MAX_OUTPUTS 128
@@ -91,8 +91,7 @@ lower_hash(DjLowering *lowering, ExprState *state, List *keys)
 			continue;
 		dj_close(lowering);
 
-		/* After a NULL key the interpreter skips the rest, and their errors.
-		 */
+		/* The interpreter skips the keys after a NULL, and their errors. */
 		while (IsA(key, RelabelType))
 			key = (Node *) ((RelabelType *) key)->arg;
 		if (lowering->done.calls > calls + IsA(key, Var))
