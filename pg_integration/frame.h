@@ -5,6 +5,8 @@
 #ifndef DJ_FRAME_H
 #define DJ_FRAME_H
 
+#include "pgtime.h"
+
 #include "deform.h"
 
 typedef struct DjInput
@@ -33,6 +35,7 @@ typedef struct DjFrame
 	DjInput inputs[DJ_MAX_INPUTS];
 	int num_parameters;
 	DjParameter *parameters;
+	const pg_tz *time_zone; /* in which the arguments hold; NULL for any */
 
 	/* A row cannot be handed back once a function with effects has seen it. */
 	bool has_effects;
@@ -41,10 +44,18 @@ typedef struct DjFrame
 
 extern DjFrame *dj_frame_create(void);
 
-/* Returns false if the kernel must not run yet. */
+static inline bool
+dj_is_present_time_zone(const pg_tz *time_zone)
+{
+	return likely(time_zone == NULL) || time_zone == session_timezone;
+}
+
+/* Returns false if the kernel must not run now. */
 static inline bool
 dj_frame_set_parameters(DjFrame *frame)
 {
+	if (!dj_is_present_time_zone(frame->time_zone))
+		return false;
 	for (int i = 0; i < frame->num_parameters; i++)
 	{
 		const ParamExecData *value = frame->parameters[i].value;

@@ -130,10 +130,10 @@ run_selector(DjScan *scan, DjSelector *selector)
 
 	hand_page_to(scan, selector);
 	selector->frame->base.page = page;
-	dj_frame_set_parameters(selector->frame);
 	dj_frame_call(selector->frame, &selector->site);
 	scan->selector = selector;
 	scan->selection_is_whole = selector->is_whole;
+	scan->time_zone = selector->frame->time_zone;
 
 	for (int i = 0; i < page->selected; i++)
 		undecided += (page->selection[i] & DJ_UNDECIDED) != 0;
@@ -156,7 +156,7 @@ select_rows(DjScan *scan)
 
 	if (selector == NULL && dj_site_tick(site, rows))
 		selector = &scan->qual;
-	if (selector != NULL)
+	if (selector != NULL && dj_frame_set_parameters(selector->frame))
 	{
 		run_selector(scan, selector);
 		return;
@@ -164,6 +164,7 @@ select_rows(DjScan *scan)
 
 	/* The page itself stands for "every row". */
 	scan->selector = &scan->page;
+	scan->time_zone = NULL;
 	scan->candidates += rows;
 	if (scan->node->ss.ps.qual == NULL)
 	{
@@ -218,13 +219,15 @@ next_candidate(DjScan *scan, bool *passed)
 			scan->selector = NULL;
 	}
 
-	if (unlikely(scan->selector == NULL))
+	if (unlikely(scan->selector == NULL ||
+				 !dj_is_present_time_zone(scan->time_zone)))
 	{
 		const PlanState *node = &scan->node->ss.ps;
 
 		select_rows(scan);
 		scan->is_simple =
 			scan->sink == NULL && node->instrument == NULL &&
+			scan->time_zone == NULL &&
 			(scan->selector == &scan->page ? node->qual == NULL
 										   : scan->selection_is_whole);
 	}

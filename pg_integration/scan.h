@@ -53,6 +53,7 @@ typedef struct DjScan
 	DJPage page;
 	bool on_page;		  /* "page" is where the scan descriptor is */
 	const void *selector; /* the sink or DjSelector that made the selection */
+	const pg_tz *time_zone; /* in which the selection holds; NULL for any */
 	bool selection_is_whole;
 	bool is_simple; /* the rest of the page needs no qual, sink or counting */
 } DjScan;

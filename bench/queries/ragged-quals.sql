@@ -16,6 +16,8 @@ SELECT id FROM ragged WHERE title LIKE '%abc%';
 SELECT id FROM ragged WHERE price BETWEEN 100 AND 999.99;
 -- timestamp
 SELECT id FROM ragged WHERE seen >= '2024-02-01 00:00+00' AND updated < '2024-06-01 00:00+00';
+-- last-week
+SELECT id FROM ragged WHERE created > timestamptz '2025-11-25 00:00+00' - interval '7 days';
 -- mixed-and
 SELECT id, title, price FROM ragged
 WHERE kind <> 3 AND price > 5000 AND title LIKE '%f%' AND created >= '2024-01-15 00:00+00';

@@ -12,7 +12,7 @@ from harness import EAGER, attempt_with, start_server, stats, stats_since
 from plans import only
 
 # These need a constant or a type of their own, and have other tests.
-ELSEWHERE = re.compile(r"like|interval|transaction_start|F_ENUM_")
+ELSEWHERE = re.compile(r"like|interval|time_zone|F_ENUM_")
 BATCH = 60
 
 

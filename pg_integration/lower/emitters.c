@@ -4,18 +4,13 @@
  */
 #include "postgres.h"
 
-#include "access/xact.h"
 #include "catalog/pg_type.h"
 #include "mb/pg_wchar.h"
 #include "utils/builtins.h"
-#include "utils/date.h"
 #include "utils/fmgroids.h"
 
 #include "compat.h"
 #include "lower/functions.h"
-
-/* Intervals up to this many days are far from overflowing as microseconds. */
-#define MAX_STEP_DAYS 1000000
 
 static void
 lower_bytes(DjLowering *lowering, const char *bytes, int length)
@@ -136,93 +131,6 @@ dj_emit_decimal(DjLowering *lowering, const DjFunction *function,
 		if (!lower_scaled_constant(lowering, lfirst(cell)))
 			dj_lower_expr(lowering, lfirst(cell));
 	dj_close(lowering);
-	return true;
-}
-
-static bool
-is_date(const void *operand)
-{
-	return dj_type_of(operand).kind == DJ_INT4;
-}
-
-static void
-lower_as_timestamp(DjLowering *lowering, const void *operand)
-{
-	if (is_date(operand))
-		dj_open(lowering, "date-to-timestamp");
-	dj_lower_expr(lowering, operand);
-	if (is_date(operand))
-		dj_close(lowering);
-}
-
-/* A date plus an interval is a timestamp, but usually one at midnight. */
-bool
-dj_emit_date_with_timestamp(DjLowering *lowering, const DjFunction *function,
-							List *operands)
-{
-	const Const *known = dj_known_value(
-		lowering, list_nth(operands, is_date(linitial(operands)) ? 1 : 0));
-	Timestamp time = known ? DatumGetTimestamp(known->constvalue) : 0;
-	bool as_dates = known != NULL && !known->constisnull &&
-					!TIMESTAMP_NOT_FINITE(time) && time % USECS_PER_DAY == 0;
-	ListCell *cell;
-
-	dj_open(lowering, function->word);
-	foreach (cell, operands)
-	{
-		if (!as_dates)
-			lower_as_timestamp(lowering, lfirst(cell));
-		else if (is_date(lfirst(cell)))
-			dj_lower_expr(lowering, lfirst(cell));
-		else
-			dj_lower_value(lowering, (DjType) {DJ_INT4},
-						   DateADTGetDatum((DateADT) (time / USECS_PER_DAY)));
-	}
-	dj_close(lowering);
-	return true;
-}
-
-/* Months vary in length, and so do days in a time zone. */
-bool
-dj_emit_interval_step(DjLowering *lowering, const DjFunction *function,
-					  List *operands)
-{
-	const Const *known = dj_known_value(lowering, lsecond(operands));
-	bool has_zone = function->oid == F_TIMESTAMPTZ_PL_INTERVAL ||
-					function->oid == F_TIMESTAMPTZ_MI_INTERVAL;
-	const int64 limit = MAX_STEP_DAYS * USECS_PER_DAY;
-	const Interval *step;
-	int64 microseconds;
-
-	if (known == NULL || known->constisnull)
-		return false;
-	step = DatumGetIntervalP(known->constvalue);
-	if (step->month != 0 || (has_zone && step->day != 0) ||
-		step->day < -MAX_STEP_DAYS || step->day > MAX_STEP_DAYS ||
-		step->time < -limit || step->time > limit)
-		return false;
-
-	/* The server checks the range between adding the days and the time. */
-	if ((step->day < 0 && step->time > 0) || (step->day > 0 && step->time < 0))
-		return false;
-
-	microseconds = step->day * USECS_PER_DAY + step->time;
-	dj_open(lowering, "timestamp-add");
-	lower_as_timestamp(lowering, linitial(operands));
-	dj_lower_value(lowering, (DjType) {DJ_INT8},
-				   Int64GetDatum(function->flags & DJ_NEGATED ? -microseconds
-															  : microseconds));
-	dj_close(lowering);
-	return true;
-}
-
-/* A query never outlives its transaction. */
-bool
-dj_emit_transaction_start(DjLowering *lowering, const DjFunction *function,
-						  List *operands)
-{
-	dj_lower_value(lowering, (DjType) {DJ_INT8},
-				   TimestampTzGetDatum(GetCurrentTransactionStartTimestamp()));
 	return true;
 }
 

@@ -11,8 +11,6 @@
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
-#include "utils/expandeddatum.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
@@ -81,46 +79,6 @@ dj_may_have_effects(const void *node)
 	return find_effects((Node *) node, NULL);
 }
 
-/*
- * The value of a constant, or of a statement's parameter, which is fixed while
- * the query runs.  Returns NULL for anything else.
- */
-const Const *
-dj_known_value(DjLowering *lowering, const void *node)
-{
-	ParamListInfo list = lowering->site->query->estate->es_param_list_info;
-	const Param *param;
-	ParamExternData workspace;
-	const ParamExternData *data;
-	Const *value;
-
-	while (IsA(node, RelabelType) &&
-		   dj_type_of(node).kind ==
-			   dj_type_of(((const RelabelType *) node)->arg).kind)
-		node = ((const RelabelType *) node)->arg;
-	if (IsA(node, Const))
-		return node;
-
-	param = node;
-	if (!IsA(node, Param) || param->paramkind != PARAM_EXTERN ||
-		list == NULL || param->paramid < 1 || param->paramid > list->numParams)
-		return NULL;
-
-	/* A speculative fetch returns no type rather than raising an error. */
-	data = list->paramFetch
-			   ? list->paramFetch(list, param->paramid, true, &workspace)
-			   : &list->params[param->paramid - 1];
-	if (data->ptype != param->paramtype)
-		return NULL;
-
-	/* Not makeConst, which would detoast it. */
-	value = makeNullConst(data->ptype, -1, param->paramcollid);
-	value->constvalue =
-		MakeExpandedObjectReadOnly(data->value, data->isnull, value->constlen);
-	value->constisnull = data->isnull;
-	return value;
-}
-
 /* Opens a "with", and returns a node that stands for its value. */
 Node *
 dj_open_with(DjLowering *lowering, const void *value, const Node **outer_it)
@@ -187,19 +145,6 @@ lower_var(DjLowering *lowering, const Var *var)
 						  ->expr);
 	else
 		dj_lower_column(lowering, source, var->varattno, var->vartype);
-}
-
-static void
-lower_known(DjLowering *lowering, const Node *node)
-{
-	const Const *known = dj_known_value(lowering, node);
-
-	if (known == NULL)
-		dj_refuse(lowering, "a parameter without a value");
-	else if (known->constisnull)
-		dj_lower_null(lowering, dj_type_of(node));
-	else
-		dj_lower_value(lowering, dj_type_of(node), known->constvalue);
 }
 
 static void
@@ -337,7 +282,7 @@ describe_unsupported(const Node *node)
 		case T_GroupingFunc:
 			return "GROUPING";
 		case T_SQLValueFunction:
-			return "a function like CURRENT_DATE";
+			return "a function like CURRENT_USER";
 		default:
 			return "a kind of expression that has no kernel";
 	}
@@ -346,11 +291,22 @@ describe_unsupported(const Node *node)
 void
 dj_lower_expr(DjLowering *lowering, const void *node)
 {
+	const Const *known;
+
 	/* check_stack_depth would fail the query. */
 	if (stack_is_too_deep())
 		dj_refuse(lowering, "too little stack");
 	if (lowering->refusal != NULL)
 		return;
+
+	if ((known = dj_known_value(lowering, node)) != NULL)
+	{
+		if (known->constisnull)
+			dj_lower_null(lowering, dj_type_of(node));
+		else
+			dj_lower_value(lowering, dj_type_of(node), known->constvalue);
+		return;
+	}
 
 	switch (nodeTag(node))
 	{
@@ -361,10 +317,7 @@ dj_lower_expr(DjLowering *lowering, const void *node)
 			if (((const Param *) node)->paramkind == PARAM_EXEC)
 				dj_lower_exec_param(lowering, node);
 			else
-				lower_known(lowering, node);
-			return;
-		case T_Const:
-			lower_known(lowering, node);
+				dj_refuse(lowering, "a parameter without a value");
 			return;
 		case T_Aggref:
 			dj_lower_column(lowering, DJ_SOURCE_AGGREGATES,
@@ -428,14 +381,6 @@ dj_lower_expr(DjLowering *lowering, const void *node)
 				(lowering->it != NULL && IsA(lowering->it, CaseExpr)))
 			{
 				dj_word(lowering, "it");
-				return;
-			}
-			break;
-		case T_SQLValueFunction:
-			if (((const SQLValueFunction *) node)->op ==
-				SVFOP_CURRENT_TIMESTAMP)
-			{
-				dj_emit_transaction_start(lowering, NULL, NIL);
 				return;
 			}
 			break;

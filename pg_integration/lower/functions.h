@@ -42,18 +42,20 @@ extern bool dj_emit_operator(DjLowering *lowering, const DjFunction *function,
 							 List *operands);
 extern bool dj_emit_decimal(DjLowering *lowering, const DjFunction *function,
 							List *operands);
+extern bool dj_emit_like(DjLowering *lowering, const DjFunction *function,
+						 List *operands);
+extern void dj_lower_operand(DjLowering *lowering, const DjFunction *function,
+							 const void *operand);
+
+/* dates.c */
 extern bool dj_emit_date_with_timestamp(DjLowering *lowering,
 										const DjFunction *function,
 										List *operands);
 extern bool dj_emit_interval_step(DjLowering *lowering,
 								  const DjFunction *function, List *operands);
-extern bool dj_emit_like(DjLowering *lowering, const DjFunction *function,
-						 List *operands);
-extern bool dj_emit_transaction_start(DjLowering *lowering,
-									  const DjFunction *function,
-									  List *operands);
-extern void dj_lower_operand(DjLowering *lowering, const DjFunction *function,
-							 const void *operand);
+extern bool dj_emit_across_time_zone(DjLowering *lowering,
+									 const DjFunction *function,
+									 List *operands);
 
 /* calls.c */
 extern void dj_lower_function(DjLowering *lowering, Oid oid, Oid collation,

@@ -327,10 +327,14 @@ const char *
 dj_lowering_finish(DjLowering *lowering, const char *kernel,
 				   StringInfo description, DjFrame **frame)
 {
+	if (lowering->uses_time_zone && lowering->has_effects)
+		dj_refuse(lowering, "a function that could change the time zone");
 	if (lowering->refusal == NULL)
 	{
 		*frame = dj_frame_create();
 		(*frame)->has_effects = lowering->has_effects;
+		if (lowering->uses_time_zone)
+			(*frame)->time_zone = session_timezone;
 		appendStringInfo(description, "(kernel %s)", kernel);
 		for (DjSource source = 0; source < DJ_NUM_SOURCES; source++)
 			if (lowering->done.sources[source].columns > 0 ||

@@ -44,8 +44,9 @@ typedef struct DjLowering
 	const char *refusal;
 
 	bool no_calls;
-	bool has_effects; /* from here on, no row may be handed back */
-	const Node *it;	  /* the CaseExpr or placeholder that "it" stands for */
+	bool has_effects;	 /* from here on, no row may be handed back */
+	bool uses_time_zone; /* an argument was computed in the present one */
+	const Node *it;		 /* the CaseExpr or placeholder that "it" stands for */
 } DjLowering;
 
 /* lowering.c */
@@ -70,11 +71,13 @@ extern int dj_lower_clauses(DjLowering *lowering, List *clauses);
 
 /* expr.c */
 extern void dj_lower_expr(DjLowering *lowering, const void *node);
-extern const Const *dj_known_value(DjLowering *lowering, const void *node);
 extern bool dj_may_have_effects(const void *node);
 extern Node *dj_open_with(DjLowering *lowering, const void *value,
 						  const Node **outer_it);
 extern void dj_close_with(DjLowering *lowering, const Node *outer_it);
+
+/* known.c */
+extern const Const *dj_known_value(DjLowering *lowering, const void *node);
 
 /* arrays.c */
 extern void dj_lower_array_test(DjLowering *lowering,

@@ -53,9 +53,13 @@
 #define WIDENING(narrow, wide) \
 	CAST(wide##_##narrow, DJ_##wide, 0), CAST(narrow##_##wide, DJ_##narrow, DJ_FALLIBLE)
 
-#define DATE_WITH_TIMESTAMP(name, word) \
-	ENTRY(DATE_##name##_TIMESTAMP, date_with_timestamp, word, DJ_NO_TYPE, DJ_FALLIBLE), \
-	ENTRY(TIMESTAMP_##name##_DATE, date_with_timestamp, word, DJ_NO_TYPE, DJ_FALLIBLE)
+#define BOTH_WAYS(left, name, right, emit, word) \
+	ENTRY(left##_##name##_##right, emit, word, DJ_INT8, DJ_FALLIBLE), \
+	ENTRY(right##_##name##_##left, emit, word, DJ_INT8, DJ_FALLIBLE)
+#define MIXED_TIMES(name, word) \
+	BOTH_WAYS(DATE, name, TIMESTAMP, date_with_timestamp, word), \
+	BOTH_WAYS(DATE, name, TIMESTAMPTZ, across_time_zone, word), \
+	BOTH_WAYS(TIMESTAMP, name, TIMESTAMPTZ, across_time_zone, word)
 #define INTERVAL_STEPS(prefix) \
 	ENTRY(prefix##_PL_INTERVAL, interval_step, NULL, DJ_NO_TYPE, DJ_FALLIBLE), \
 	ENTRY(prefix##_MI_INTERVAL, interval_step, NULL, DJ_NO_TYPE, DJ_FALLIBLE | DJ_NEGATED)
@@ -89,17 +93,14 @@ static const DjFunction functions[] = {
 	COMPARISONS(TIME_, DJ_INT8, 0),
 	COMPARISONS(TIMESTAMP_, DJ_INT8, 0),
 	COMPARISONS(TIMESTAMPTZ_, DJ_INT8, 0),
-	DATE_WITH_TIMESTAMP(EQ, "eq"), DATE_WITH_TIMESTAMP(NE, "ne"),
-	DATE_WITH_TIMESTAMP(LT, "lt"), DATE_WITH_TIMESTAMP(LE, "le"),
-	DATE_WITH_TIMESTAMP(GT, "gt"), DATE_WITH_TIMESTAMP(GE, "ge"),
+	MIXED_TIMES(EQ, "eq"), MIXED_TIMES(NE, "ne"),
+	MIXED_TIMES(LT, "lt"), MIXED_TIMES(LE, "le"),
+	MIXED_TIMES(GT, "gt"), MIXED_TIMES(GE, "ge"),
 	OPERATOR(DATE_PLI, "date-add", DJ_INT4, DJ_FALLIBLE),
 	OPERATOR(DATE_MII, "date-sub", DJ_INT4, DJ_FALLIBLE),
 	OPERATOR(DATE_MI, "date-diff", DJ_INT4, DJ_FALLIBLE),
 	OPERATOR(TIMESTAMP_DATE, "date-to-timestamp", DJ_INT4, DJ_FALLIBLE),
 	INTERVAL_STEPS(DATE), INTERVAL_STEPS(TIMESTAMP), INTERVAL_STEPS(TIMESTAMPTZ),
-	ENTRY(NOW, transaction_start, NULL, DJ_NO_TYPE, 0),
-	ENTRY(TRANSACTION_TIMESTAMP, transaction_start, NULL, DJ_NO_TYPE, 0),
-
 	COMPARISONS(NUMERIC_, DJ_NUMERIC, DJ_FALLIBLE),
 	ENTRY(NUMERIC_ADD, decimal, "add", DJ_NUMERIC, DJ_FALLIBLE),
 	ENTRY(NUMERIC_SUB, decimal, "sub", DJ_NUMERIC, DJ_FALLIBLE),
