@@ -92,7 +92,7 @@ attach_node(PlanState *node, void *context)
 	return false;
 }
 
-/* A cursor comes here for every FETCH. */
+/* A cursor comes here for every FETCH, but nodes are joined only unstarted. */
 static void
 executor_run(DJ_RUN_PARAMETERS)
 {
@@ -101,8 +101,8 @@ executor_run(DJ_RUN_PARAMETERS)
 	DjQuery *query;
 
 	if ((estate->es_jit_flags & needed) == needed && jit_enabled &&
-		dj_is_the_provider() && (query = find_query(estate)) != NULL &&
-		query->nodes == NULL)
+		!desc->already_executed && dj_is_the_provider() &&
+		(query = find_query(estate)) != NULL && query->nodes == NULL)
 	{
 		MemoryContext old = MemoryContextSwitchTo(estate->es_query_cxt);
 

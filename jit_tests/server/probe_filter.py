@@ -62,6 +62,11 @@ with start_server() as server:
         inner = f"{join.format('')} WHERE {varying} LIMIT {limit} OFFSET 0"
         check_filtered(db, f"SELECT ARRAY(SELECT j FROM ({inner}) j) FROM generate_series(0, 4) n")
 
+    # A query that began without JIT ends without page kernels.
+    cursor = f"DECLARE c CURSOR FOR {join.format('')}"
+    late = f"{cursor}; SET jit = off; FETCH 1 c; SET jit = on; FETCH ALL c"
+    assert check(db, late, absent=["scan"]).result.rows
+
     with db.rolled_back({"work_mem": "64kB", "hash_mem_multiplier": 1}):
         query = "SELECT big.s, other.s FROM big JOIN (TABLE big LIMIT 4000) AS other USING (i4)"
         check(db, query, "scan")
