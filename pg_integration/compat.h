@@ -10,6 +10,7 @@
 #include "jit/jit.h"
 #include "nodes/nodeFuncs.h"
 #include "pgstat.h"
+#include "utils/guc.h"
 #include "utils/pg_locale.h"
 
 #if PG_VERSION_NUM < 150000 || PG_VERSION_NUM >= 190000
@@ -28,6 +29,16 @@ extern void dj_settle_name(const char *name);
 #define DJ_WALKER(function) ((bool (*)())(function))
 #define DJ_TUPLES_RETURNED(rel)                                               \
 	((rel)->pgstat_info->t_counts.t_tuples_returned)
+#endif
+
+/*
+ * A function's query can have the library loaded during a parallel operation.
+ * Without this flag, values that were set beforehand would be lost then.
+ */
+#ifdef GUC_ALLOW_IN_PARALLEL
+#define DJ_SETTING_FLAGS GUC_ALLOW_IN_PARALLEL
+#else
+#define DJ_SETTING_FLAGS 0
 #endif
 
 /* DefineCustomIntVariable and its kin, without their cost in 15. */

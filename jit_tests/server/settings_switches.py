@@ -2,6 +2,7 @@
 # RUN: %python %s
 
 from harness import EAGER, check, start_server
+from plans import PARALLEL
 from sample import QUERY, create_sample
 
 SUM = "SELECT sum(a) FROM sample WHERE a < 20"
@@ -31,3 +32,11 @@ with start_server() as server:
     db.run("SET jit = on; PREPARE p AS " + SUM)
     check(db, "EXECUTE p", "aggregate")
     check(db, "EXECUTE p", absent=ALL, settings={"jit": "off"})
+
+    # Settings survive when a function's query loads the library during a parallel operation.
+    db.run("""CREATE FUNCTION inner_query(int) RETURNS int8 STABLE PARALLEL SAFE LANGUAGE plpgsql
+        SET jit_above_cost = 0 AS 'BEGIN RETURN (SELECT count(*) FROM sample WHERE a < $1); END'""")
+    fresh = server.connect()
+    fresh.configure({**PARALLEL, "jit": "on", "jit_above_cost": -1, "deformjit.scan": "off"})
+    assert not fresh.run("SELECT sum(inner_query(a)) FROM sample WHERE a < 5").notices
+    assert fresh.value("SELECT setting FROM pg_settings WHERE name = 'deformjit.scan'") == "off"
