@@ -375,12 +375,11 @@ attach_to_scans(DjAggregate *aggregate, PlanState *node, List *appends)
 }
 
 /* Waits until now because setting up a parallel join replaces its function. */
-static TupleTableSlot *
-exec_first(PlanState *node)
+static void
+attach_to_input(DjAggregate *aggregate)
 {
-	DjAggregate *aggregate = dj_node_of(node)->aggregate;
-	PlanState *child = outerPlanState(node);
-	MemoryContext old = MemoryContextSwitchTo(node->state->es_query_cxt);
+	PlanState *child = outerPlanState(aggregate->node);
+	MemoryContext old = MemoryContextSwitchTo(child->state->es_query_cxt);
 
 	/* A sorted node stops between groups, where a page kernel would not. */
 	if (aggregate->node->aggstrategy != AGG_SORTED || !has_keys(aggregate))
@@ -390,11 +389,18 @@ exec_first(PlanState *node)
 	aggregate->stock_child = child->ExecProcNodeReal;
 	dj_query_node(aggregate->rows.site.query, child)->consumer = aggregate;
 	ExecSetExecProcNode(child, exec_input);
+}
 
-	/* An aggregate above has already put its function in front of this one. */
-	if (dj_node_of(node)->consumer != NULL)
-		dj_node_of(node)->consumer->stock_child = aggregate->stock_node;
-	else
+static TupleTableSlot *
+exec_first(PlanState *node)
+{
+	DjAggregate *aggregate = dj_node_of(node)->aggregate;
+
+	if (aggregate->stock_child == NULL)
+		attach_to_input(aggregate);
+
+	/* The node above may have put a function in front of this one. */
+	if (node->ExecProcNodeReal == exec_first)
 		ExecSetExecProcNode(node, aggregate->stock_node);
 	return aggregate->stock_node(node);
 }
