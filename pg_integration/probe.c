@@ -9,6 +9,7 @@
  */
 #include "postgres.h"
 
+#include "access/transam.h"
 #include "executor/hashjoin.h"
 #include "port/pg_bitutils.h"
 #include "utils/lsyscache.h"
@@ -47,7 +48,7 @@ lower_key_hash(DjLowering *lowering, Node *key, Oid operator_oid)
 	RegProcedure outer_hash;
 	RegProcedure inner_hash;
 
-	if (op_strict(operator_oid) &&
+	if (operator_oid < FirstGenbkiObjectId && op_strict(operator_oid) &&
 		get_op_hash_functions(operator_oid, &outer_hash, &inner_hash))
 		function = dj_find_function(lowering, outer_hash, InvalidOid);
 	if (function == NULL)

@@ -33,6 +33,7 @@ typedef struct DjQuery
 	DjNode *nodes; /* by plan_node_id */
 	int num_nodes;
 	struct DjSiteList *sites;
+	List *known_arrays; /* see lower/arrays.c */
 
 	ResourceOwner owner; /* current when the executor started */
 	JitContext *llvmjit_context;

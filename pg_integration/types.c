@@ -6,6 +6,7 @@
 
 #include "catalog/pg_type.h"
 #include "utils/lsyscache.h"
+#include "utils/syscache.h"
 
 #include "compat.h"
 #include "types.h"
@@ -15,12 +16,13 @@ static const struct
 {
 	const char *name;
 	int alignment;
-} kinds[] = {[DJ_BOOL] = {"bool", 1},		[DJ_CHAR] = {"char", 1},
-			 [DJ_INT2] = {"int2", 2},		[DJ_INT4] = {"int4", 4},
-			 [DJ_INT8] = {"int8", 8},		[DJ_OID] = {"oid", 4},
-			 [DJ_FLOAT4] = {"float4", 4},	[DJ_FLOAT8] = {"float8", 8},
-			 [DJ_FIXED] = {"fixed", 1},		[DJ_TEXT] = {"text", 4},
-			 [DJ_NUMERIC] = {"numeric", 4}, [DJ_CSTRING] = {"cstring", 1}};
+} kinds[] = {[DJ_NO_TYPE] = {"none", 1},   [DJ_BOOL] = {"bool", 1},
+			 [DJ_CHAR] = {"char", 1},	   [DJ_INT2] = {"int2", 2},
+			 [DJ_INT4] = {"int4", 4},	   [DJ_INT8] = {"int8", 8},
+			 [DJ_OID] = {"oid", 4},		   [DJ_FLOAT4] = {"float4", 4},
+			 [DJ_FLOAT8] = {"float8", 8},  [DJ_FIXED] = {"fixed", 1},
+			 [DJ_TEXT] = {"text", 4},	   [DJ_NUMERIC] = {"numeric", 4},
+			 [DJ_CSTRING] = {"cstring", 1}};
 
 static DjType
 storage_type(int16 length, bool by_value)
@@ -60,6 +62,7 @@ numeric_type(int32 typmod)
 	return type;
 }
 
+/* Gives DJ_NO_TYPE for a type that was dropped while the query ran. */
 DjType
 dj_type(Oid type, int32 typmod)
 {
@@ -92,6 +95,8 @@ dj_type(Oid type, int32 typmod)
 			break;
 	}
 
+	if (!SearchSysCacheExists1(TYPEOID, ObjectIdGetDatum(type)))
+		return (DjType) {DJ_NO_TYPE};
 	base = getBaseTypeAndTypmod(type, &typmod);
 	if (base != type)
 		return dj_type(base, typmod);
@@ -107,6 +112,12 @@ DjType
 dj_type_of(const void *expr)
 {
 	return dj_type(exprType(expr), exprTypmod(expr));
+}
+
+bool
+dj_was_dropped(Oid type)
+{
+	return dj_type(type, -1).kind == DJ_NO_TYPE;
 }
 
 /* Appends a blank and the type.  "options" is empty or starts with a blank. */

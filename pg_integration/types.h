@@ -42,6 +42,7 @@ dj_is_by_value(DjTypeKind kind)
 
 extern DjType dj_type(Oid type, int32 typmod);
 extern DjType dj_type_of(const void *expr);
+extern bool dj_was_dropped(Oid type);
 extern void dj_write_type(StringInfo text, DjType type, const char *options);
 extern void dj_write_columns(StringInfo text, TupleDesc desc,
 							 const DjType *used, int columns);

@@ -15,11 +15,14 @@ with start_server({"default_text_search_config": "english"}) as server:
                 'NaN'::numeric AS n
             FROM generate_series(1, 3)
     """)
-    for call in (
+    calls = [
         "word @@ word",
         "plainto_tsquery(word)",
         "to_regtype(long)",
         "jsonb_populate_record(NULL::holder, j)",
-    ):
+    ]
+    if db.value("SELECT to_regproc('pg_input_is_valid')"):
+        calls.append("pg_input_is_valid(j ->> 'i', 'checked')")
+    for call in calls:
         checked = check(db, f"SELECT {call}, n + n FROM t", "project")
         assert len(checked.result.notices) == 3

@@ -1,7 +1,7 @@
 # IN, NOT IN, ANY and ALL compile for lists of up to 10,000 items, with and without NULL.
 # RUN: %python %s
 
-from harness import check, start_server
+from harness import EAGER, INTERPRETED, attempt_with, check, start_server, stats, stats_since
 from plans import expect_reason
 
 # An expression of i for each type.
@@ -50,3 +50,27 @@ with start_server() as server:
     query = "SELECT * FROM t WHERE i = ANY (ARRAY(SELECT 101))"
     check(db, query, absent=["qual"])
     expect_reason(db, query, "scan", "an array that is computed")
+
+    # Partitions share the set of a long parameter. Past a million items there is none.
+    db.run("""
+        CREATE TABLE parts (i int, part int) PARTITION BY LIST (part);
+        CREATE FUNCTION memory(items int) RETURNS int8 LANGUAGE plpgsql AS $$
+        DECLARE
+            list int[] = ARRAY(SELECT generate_series(1, items));
+            found refcursor;
+        BEGIN
+            OPEN found FOR SELECT FROM parts WHERE i = ANY (list);
+            MOVE 9 FROM found;
+            RETURN (SELECT sum(total_bytes) FROM pg_backend_memory_contexts);
+        END$$""")
+    for part in range(10):
+        db.run(f"CREATE TABLE part{part} PARTITION OF parts FOR VALUES IN ({part})")
+        db.run(f"INSERT INTO parts VALUES (1, {part})")
+    for count, searched in ((200_000, True), (1_000_001, False)):
+        before = stats(db)
+        jitted, interpreted = (
+            int(attempt_with(db, settings, f"SELECT memory({count})").rows[0][0])
+            for settings in (EAGER, INTERPRETED)
+        )
+        assert (stats_since(db, before)["scan"]["rows"] >= 9) == searched
+        assert jitted - interpreted < 16 * count, (jitted, interpreted)

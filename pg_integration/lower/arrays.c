@@ -25,90 +25,145 @@
 #define MAX_HASHED_COMPARISONS 16
 #define MAX_COMPARISONS 64
 
-static List *
-deconstruct(const Const *known)
+/* Past this the set would take too much memory and time to make. */
+#define MAX_SEARCHED_ITEMS 1000000
+
+/* An array whose items are known.  The scans of partitions share it. */
+typedef struct KnownArray
 {
-	ArrayType *array = DatumGetArrayTypeP(known->constvalue);
-	Oid type = ARR_ELEMTYPE(array);
-	List *items = NIL;
+	Datum source;
+	ArrayType *array; /* plain, whatever the source is */
+	int count;
+	const DjFunction *function; /* that the set was made for */
+	DJSet *set;
+} KnownArray;
+
+static KnownArray *
+find_array(DjQuery *query, Datum source)
+{
+	KnownArray *known;
+	ListCell *cell;
+
+	foreach (cell, query->known_arrays)
+		if (((KnownArray *) lfirst(cell))->source == source)
+			return lfirst(cell);
+
+	known = palloc0(sizeof(KnownArray));
+	known->source = source;
+	known->array = DatumGetArrayTypeP(source);
+	known->count =
+		ArrayGetNItems(ARR_NDIM(known->array), ARR_DIMS(known->array));
+	query->known_arrays = lappend(query->known_arrays, known);
+	return known;
+}
+
+/* Returns NULL if one of the items is not a known and plain value. */
+static ArrayType *
+gather_items(DjLowering *lowering, const ArrayExpr *list)
+{
+	int count = list_length(list->elements);
+	Datum *values = palloc(count * sizeof(Datum));
+	bool *nulls = palloc(count * sizeof(bool));
+	int first_index = 1;
 	int16 length;
 	bool by_value;
 	char alignment;
-	Datum *values;
-	bool *nulls;
-	int count;
 
-	get_typlenbyvalalign(type, &length, &by_value, &alignment);
-	deconstruct_array(array, type, length, by_value, alignment, &values,
-					  &nulls, &count);
+	get_typlenbyvalalign(list->element_typeid, &length, &by_value, &alignment);
 	for (int i = 0; i < count; i++)
-		items = lappend(items, makeConst(type, -1, known->constcollid, length,
-										 values[i], nulls[i], by_value));
-	return items;
+	{
+		const Const *item =
+			dj_known_value(lowering, list_nth(list->elements, i));
+
+		if (item == NULL ||
+			(length == -1 && !item->constisnull &&
+			 VARATT_IS_EXTERNAL(DatumGetPointer(item->constvalue))))
+			return NULL;
+		values[i] = item->constvalue;
+		nulls[i] = item->constisnull;
+	}
+	return construct_md_array(values, nulls, 1, &count, &first_index,
+							  list->element_typeid, length, by_value,
+							  alignment);
 }
 
-/* Finds the items, as Consts or as Params that cost nothing to evaluate. */
-static bool
-list_items(DjLowering *lowering, const Node *array, List **items,
-		   bool *all_known)
+static KnownArray *
+known_array(DjLowering *lowering, const Node *node)
 {
-	const Const *known;
+	const Const *value = dj_known_value(lowering, node);
+	ArrayType *array = NULL;
+
+	if (value != NULL && !value->constisnull &&
+		!VARATT_IS_EXTERNAL_ONDISK(DatumGetPointer(value->constvalue)))
+		return find_array(lowering->site->query, value->constvalue);
+	if (IsA(node, ArrayExpr) && !((const ArrayExpr *) node)->multidims)
+		array = gather_items(lowering, (const ArrayExpr *) node);
+	return array ? find_array(lowering->site->query, PointerGetDatum(array))
+				 : NULL;
+}
+
+static List *
+make_constants(ArrayType *array, Oid collation)
+{
+	ArrayIterator items = array_create_iterator(array, 0, NULL);
+	List *constants = NIL;
+	Datum value;
+	bool isnull;
+
+	while (array_iterate(items, &value, &isnull))
+	{
+		Const *constant = makeNullConst(ARR_ELEMTYPE(array), -1, collation);
+
+		constant->constvalue = value;
+		constant->constisnull = isnull;
+		constants = lappend(constants, constant);
+	}
+	array_free_iterator(items);
+	return constants;
+}
+
+/* The interpreter evaluates all items first, and a kernel each in its turn. */
+static bool
+is_list_of_plain_items(DjLowering *lowering, const Node *node)
+{
 	ListCell *cell;
 
-	/* A list of varchar parameters is relabelled as a whole. */
-	while (IsA(array, RelabelType))
-		array = (const Node *) ((const RelabelType *) array)->arg;
-	*items = NIL;
-	*all_known = true;
-
-	if ((known = dj_known_value(lowering, array)) != NULL)
-	{
-		if (known->constisnull ||
-			VARATT_IS_EXTERNAL_ONDISK(DatumGetPointer(known->constvalue)))
-			return false;
-		*items = deconstruct(known);
-		return true;
-	}
-	if (!IsA(array, ArrayExpr) || ((const ArrayExpr *) array)->multidims)
+	if (!IsA(node, ArrayExpr) || ((const ArrayExpr *) node)->multidims)
 		return false;
-	foreach (cell, ((const ArrayExpr *) array)->elements)
-	{
-		known = dj_known_value(lowering, lfirst(cell));
-		if (known == NULL && !IsA(lfirst(cell), Var))
+	foreach (cell, ((const ArrayExpr *) node)->elements)
+		if (!IsA(lfirst(cell), Var) &&
+			dj_known_value(lowering, lfirst(cell)) == NULL)
 			return false;
-		*all_known &= known != NULL;
-		*items = lappend(*items, known ? (void *) known : lfirst(cell));
-	}
 	return true;
 }
 
 static int64
-integer_item(const Const *item, DjTypeKind kind)
+integer_item(Datum item, DjTypeKind kind)
 {
 	switch (kind)
 	{
 		case DJ_INT2:
-			return DatumGetInt16(item->constvalue);
+			return DatumGetInt16(item);
 		case DJ_INT4:
-			return DatumGetInt32(item->constvalue);
+			return DatumGetInt32(item);
 		case DJ_INT8:
-			return DatumGetInt64(item->constvalue);
+			return DatumGetInt64(item);
 		case DJ_OID:
-			return DatumGetObjectId(item->constvalue);
+			return DatumGetObjectId(item);
 		default:
-			return DatumGetUInt8(item->constvalue);
+			return DatumGetUInt8(item);
 	}
 }
 
 static DJKey
-string_item(const Const *item, const DjFunction *function)
+string_item(Datum item, DjType type, const DjFunction *function)
 {
 	text *string;
 	int length;
 
 	if (function->type == DJ_FIXED)
-		return (DJKey) {0, item->constlen, DatumGetPointer(item->constvalue)};
-	string = DatumGetTextPP(item->constvalue);
+		return (DJKey) {0, type.length, DatumGetPointer(item)};
+	string = DatumGetTextPP(item);
 	length = VARSIZE_ANY_EXHDR(string);
 	if (function->flags & DJ_PADDED)
 		length = bpchartruelen(VARDATA_ANY(string), length);
@@ -117,28 +172,28 @@ string_item(const Const *item, const DjFunction *function)
 
 /* The set of the items that are not NULL. */
 static DJSet *
-make_set(List *items, const DjFunction *function)
+make_set(const KnownArray *known, const DjFunction *function)
 {
 	bool by_value = dj_is_by_value(function->type);
-	DjTypeKind kind = dj_type_of(linitial(items)).kind;
+	DjType type = dj_type(ARR_ELEMTYPE(known->array), -1);
+	ArrayIterator items = array_create_iterator(known->array, 0, NULL);
 	DJSet *set = palloc(sizeof(DJSet));
-	int64 *integers = palloc(list_length(items) * sizeof(int64));
-	DJKey *strings =
-		by_value ? NULL : palloc(list_length(items) * sizeof(DJKey));
+	int64 *integers = palloc(known->count * sizeof(int64));
+	DJKey *strings = by_value ? NULL : palloc(known->count * sizeof(DJKey));
 	size_t count = 0;
-	ListCell *cell;
+	Datum item;
+	bool isnull;
 
-	foreach (cell, items)
+	while (array_iterate(items, &item, &isnull))
 	{
-		const Const *item = lfirst(cell);
-
-		if (item->constisnull)
+		if (isnull)
 			continue;
 		if (by_value)
-			integers[count++] = integer_item(item, kind);
+			integers[count++] = integer_item(item, type.kind);
 		else
-			strings[count++] = string_item(item, function);
+			strings[count++] = string_item(item, type, function);
 	}
+	array_free_iterator(items);
 	if (by_value)
 		dj_make_integer_set(set, integers, count);
 	else
@@ -149,23 +204,26 @@ make_set(List *items, const DjFunction *function)
 /* Writes "= ANY" or "<> ALL" as a search, if the list is worth it. */
 static bool
 lower_search(DjLowering *lowering, const ScalarArrayOpExpr *test,
-			 const DjFunction *function, List *items)
+			 const DjFunction *function, KnownArray *known)
 {
 	DjTypeKind kind = function->type;
-	DJSet *set;
 	bool has_nulls;
 
 	if (function->emit != dj_emit_operator ||
 		strcmp(function->word, test->useOr ? "eq" : "ne") != 0 ||
 		kind == DJ_BOOL || kind == DJ_FLOAT4 || kind == DJ_FLOAT8 ||
-		kind == DJ_NUMERIC ||
-		list_length(items) <=
+		kind == DJ_NUMERIC || known->count > MAX_SEARCHED_ITEMS ||
+		known->count <=
 			(dj_is_by_value(kind) ? SHORT_INTEGER_LIST : SHORT_STRING_LIST))
 		return false;
-	set = make_set(items, function);
-	if (set->count == 0)
+	if (known->function != function)
+	{
+		known->set = make_set(known, function);
+		known->function = function;
+	}
+	if (known->set->count == 0)
 		return false;
-	has_nulls = set->count < (uint64) list_length(items);
+	has_nulls = known->set->count < (uint64) known->count;
 
 	if (!test->useOr)
 		dj_open(lowering, "not");
@@ -173,7 +231,7 @@ lower_search(DjLowering *lowering, const ScalarArrayOpExpr *test,
 		dj_open(lowering, "or");
 	dj_open(lowering, "member");
 	dj_lower_operand(lowering, function, linitial(test->args));
-	dj_lower_address(lowering, set);
+	dj_lower_address(lowering, known->set);
 	dj_close(lowering);
 	if (has_nulls)
 	{
@@ -194,28 +252,43 @@ dj_lower_array_test(DjLowering *lowering, const ScalarArrayOpExpr *test)
 	int limit = !OidIsValid(test->hashfuncid) ? MAX_COMPARISONS
 				: function != NULL			  ? MAX_HASHED_COMPARISONS
 											  : 0;
+	const Node *array = lsecond(test->args);
+	KnownArray *known;
 	const Node *outer_it;
 	Node *it;
 	List *items;
-	bool all_known;
+	int count;
 	ListCell *cell;
 
-	if (!list_items(lowering, lsecond(test->args), &items, &all_known))
+	/* A list of varchar parameters is relabelled as a whole. */
+	while (IsA(array, RelabelType))
+		array = (const Node *) ((const RelabelType *) array)->arg;
+	if (dj_was_dropped(exprType(array)))
+	{
+		dj_refuse(lowering, "a type that has been dropped");
+		return;
+	}
+	known = known_array(lowering, array);
+	if (known == NULL && !is_list_of_plain_items(lowering, array))
 	{
 		dj_refuse(lowering,
 				  "ANY or ALL over an array that is computed or NULL");
 		return;
 	}
-	if (function != NULL && all_known &&
-		lower_search(lowering, test, function, items))
+	if (function != NULL && known != NULL &&
+		lower_search(lowering, test, function, known))
 		return;
-	if (list_length(items) > limit)
+	count = known ? known->count
+				  : list_length(((const ArrayExpr *) array)->elements);
+	if (count > limit)
 	{
 		dj_refuse(lowering, "a list of %d items that cannot be searched",
-				  list_length(items));
+				  count);
 		return;
 	}
 
+	items = known ? make_constants(known->array, exprCollation(array))
+				  : ((const ArrayExpr *) array)->elements;
 	it = dj_open_with(lowering, linitial(test->args), &outer_it);
 	if (items == NIL)
 		dj_word(lowering, test->useOr ? "false" : "true");

@@ -4,9 +4,11 @@
  */
 #include "postgres.h"
 
+#include "access/transam.h"
 #include "catalog/pg_proc.h"
 #include "utils/expandeddatum.h"
 #include "utils/lsyscache.h"
+#include "utils/syscache.h"
 
 #include "compat.h"
 #include "lower/functions.h"
@@ -20,6 +22,45 @@ call_for_read_only_result(FunctionCallInfo fcinfo)
 	return MakeExpandedObjectReadOnly(result, fcinfo->isnull, -1);
 }
 
+/*
+ * A user's function can be replaced or dropped while a query runs, and the
+ * interpreter goes on with what it has cached.  So the kernel shares that.
+ */
+static FmgrInfo *
+find_interpreters_call(ExprState *state, Oid oid, const void *expr)
+{
+	for (int i = 0; state != NULL && i < state->steps_len; i++)
+	{
+		ExprEvalStep *step = &state->steps[i];
+		ExprEvalOp op = ExecEvalStepOp(state, step);
+		bool strict;
+		FunctionCallInfo call = dj_hash_step(state, step, &strict);
+
+		if ((op >= EEOP_FUNCEXPR && op <= EEOP_FUNCEXPR_STRICT_FUSAGE) ||
+			op == EEOP_NULLIF)
+			call = step->d.func.fcinfo_data;
+		else if (op == EEOP_SCALARARRAYOP)
+			call = step->d.scalararrayop.fcinfo_data;
+		if (call != NULL && call->flinfo->fn_oid == oid &&
+			call->flinfo->fn_expr == expr)
+			return call->flinfo;
+	}
+	return NULL;
+}
+
+static FmgrInfo *
+prepare_call(const DjLowering *lowering, Oid oid, const void *expr)
+{
+	FmgrInfo *flinfo;
+
+	if (oid >= FirstGenbkiObjectId)
+		return find_interpreters_call(lowering->interpreter, oid, expr);
+	flinfo = palloc(sizeof(FmgrInfo));
+	fmgr_info(oid, flinfo);
+	fmgr_info_set_expr((Node *) expr, flinfo);
+	return flinfo;
+}
+
 static void
 lower_call(DjLowering *lowering, Oid oid, Oid collation, List *operands,
 		   DjType result, const void *expr)
@@ -27,30 +68,33 @@ lower_call(DjLowering *lowering, Oid oid, Oid collation, List *operands,
 	int count = list_length(operands);
 	const char *obstacle = NULL;
 	FunctionCallInfo fcinfo;
-	FmgrInfo *flinfo = palloc(sizeof(FmgrInfo));
+	FmgrInfo *flinfo = NULL;
 	DJCall *call;
 	ListCell *cell;
+
+	if (!SearchSysCacheExists1(PROCOID, ObjectIdGetDatum(oid)))
+	{
+		dj_refuse(lowering, "a function that has been dropped");
+		return;
+	}
 
 	/* The interpreter's own set-up has checked the privilege to call it. */
 	if (func_volatile(oid) == PROVOLATILE_VOLATILE)
 		obstacle = "the volatile function %s";
 	else if (lowering->no_calls)
 		obstacle = "a call of %s, which cannot run ahead of its row";
-	else
-	{
-		fmgr_info(oid, flinfo);
-		if (flinfo->fn_retset)
-			obstacle = "the set-returning function %s";
-		else if (pgstat_track_functions > flinfo->fn_stats)
-			obstacle = "a call of %s, which track_functions counts";
-	}
+	else if ((flinfo = prepare_call(lowering, oid, expr)) == NULL)
+		obstacle = "a call of %s in an unusual place";
+	else if (flinfo->fn_retset)
+		obstacle = "the set-returning function %s";
+	else if (pgstat_track_functions > flinfo->fn_stats)
+		obstacle = "a call of %s, which track_functions counts";
 	if (obstacle != NULL)
 	{
 		dj_refuse(lowering, obstacle, get_func_name(oid));
 		return;
 	}
 
-	fmgr_info_set_expr((Node *) expr, flinfo);
 	fcinfo = palloc0(SizeForFunctionCallInfo(count));
 	InitFunctionCallInfoData(*fcinfo, flinfo, count, collation, NULL, NULL);
 	call = palloc(sizeof(DJCall));

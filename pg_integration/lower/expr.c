@@ -7,77 +7,12 @@
  */
 #include "postgres.h"
 
-#include "access/transam.h"
-#include "catalog/pg_proc.h"
-#include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
 #include "compat.h"
 #include "lower/functions.h"
-
-/* What the catalog gives text search, and functions that run queries. */
-#define COMPLEX_FUNCTION_COST 100
-
-/*
- * Functions on other types may raise notices, as parsers do, or reach a user's
- * code through a domain, a cast or an element type.
- */
-static bool
-is_quiet_type(Oid type)
-{
-	static const Oid quiet[] = {
-		BOOLOID,	  CHAROID,		  INT2OID,	   INT4OID,	  INT8OID,
-		OIDOID,		  FLOAT4OID,	  FLOAT8OID,   MONEYOID,  NUMERICOID,
-		TEXTOID,	  VARCHAROID,	  BPCHAROID,   NAMEOID,	  BYTEAOID,
-		DATEOID,	  TIMEOID,		  TIMETZOID,   UUIDOID,	  INTERVALOID,
-		TIMESTAMPOID, TIMESTAMPTZOID, ANYENUMOID,  INETOID,	  JSONOID,
-		JSONBOID,	  TEXTARRAYOID,	  JSONPATHOID, MACADDROID};
-
-	for (size_t i = 0; i < lengthof(quiet); i++)
-		if (quiet[i] == type)
-			return true;
-	return false;
-}
-
-/* Simple built-in functions only return or fail. */
-static bool
-function_has_effects(Oid function, void *context)
-{
-	HeapTuple tuple;
-	Form_pg_proc entry;
-	bool is_quiet;
-
-	if (function >= FirstGenbkiObjectId)
-		return true;
-	tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
-	if (!HeapTupleIsValid(tuple))
-		return true;
-	entry = (Form_pg_proc) GETSTRUCT(tuple);
-	is_quiet = entry->procost < COMPLEX_FUNCTION_COST &&
-			   is_quiet_type(entry->prorettype);
-	for (int i = 0; is_quiet && i < entry->pronargs; i++)
-		is_quiet = is_quiet_type(entry->proargtypes.values[i]);
-	ReleaseSysCache(tuple);
-	return !is_quiet;
-}
-
-/* An Aggref stands for a result that is already computed. */
-static bool
-find_effects(Node *node, void *context)
-{
-	return node != NULL && !IsA(node, Aggref) &&
-		   (check_functions_in_node(node, function_has_effects, NULL) ||
-			expression_tree_walker(node, DJ_WALKER(find_effects), NULL));
-}
-
-/* Whether anybody could tell that a row was evaluated twice. */
-bool
-dj_may_have_effects(const void *node)
-{
-	return find_effects((Node *) node, NULL);
-}
 
 /* Opens a "with", and returns a node that stands for its value. */
 Node *
@@ -219,7 +154,8 @@ lower_null_if(DjLowering *lowering, const NullIfExpr *expr)
 	Node *it;
 
 	/* The interpreter does not compare a NULL, whatever the function says. */
-	if (!func_strict(expr->opfuncid) ||
+	if (!SearchSysCacheExists1(PROCOID, ObjectIdGetDatum(expr->opfuncid)) ||
+		!func_strict(expr->opfuncid) ||
 		dj_type_of(expr).kind != dj_type_of(linitial(expr->args)).kind)
 		dj_refuse(lowering, "NULLIF with an unusual operator");
 	it = dj_open_with(lowering, linitial(expr->args), &outer_it);
@@ -296,6 +232,8 @@ dj_lower_expr(DjLowering *lowering, const void *node)
 	/* check_stack_depth would fail the query. */
 	if (stack_is_too_deep())
 		dj_refuse(lowering, "too little stack");
+	else if (dj_was_dropped(exprType(node)))
+		dj_refuse(lowering, "a type that has been dropped");
 	if (lowering->refusal != NULL)
 		return;
 

@@ -41,6 +41,7 @@ dj_lower_qual(DjLowering *lowering, ExprState *state)
 		dj_refuse(lowering, "a comparison of group keys");
 		return true;
 	}
+	lowering->interpreter = state;
 	lowering->has_effects = dj_may_have_effects(clauses);
 	count = dj_lower_clauses(lowering, clauses);
 
@@ -126,6 +127,7 @@ dj_lower_outputs(DjLowering *lowering, ExprState *state)
 {
 	List *hashed_keys = dj_hashed_keys(state);
 
+	lowering->interpreter = state;
 	lowering->has_effects =
 		dj_may_have_effects(hashed_keys ? (Expr *) hashed_keys : state->expr);
 	dj_open_section(lowering, "output");

@@ -70,7 +70,7 @@ parameter_value(const DjLowering *lowering, const Param *param)
 	data = list->paramFetch
 			   ? list->paramFetch(list, param->paramid, true, &workspace)
 			   : &list->params[param->paramid - 1];
-	return data->ptype == param->paramtype
+	return data->ptype == param->paramtype && !dj_was_dropped(data->ptype)
 			   ? make_value(param, data->value, data->isnull)
 			   : NULL;
 }

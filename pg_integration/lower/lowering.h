@@ -33,9 +33,10 @@ typedef struct DjProgress
 typedef struct DjLowering
 {
 	DjSite *site;
-	ExprContext *econtext; /* holds the current row, unless there is a page */
-	TupleDesc page;		   /* the table, for a kernel over pages */
-	List *outer_targets;   /* what outer Vars stand for on that page */
+	ExprContext *econtext;	/* holds the current row, unless there is a page */
+	TupleDesc page;			/* the table, for a kernel over pages */
+	List *outer_targets;	/* what outer Vars stand for on that page */
+	ExprState *interpreter; /* whose steps make the calls until now */
 
 	StringInfoData body;
 	DjProgress done;
@@ -71,10 +72,12 @@ extern int dj_lower_clauses(DjLowering *lowering, List *clauses);
 
 /* expr.c */
 extern void dj_lower_expr(DjLowering *lowering, const void *node);
-extern bool dj_may_have_effects(const void *node);
 extern Node *dj_open_with(DjLowering *lowering, const void *value,
 						  const Node **outer_it);
 extern void dj_close_with(DjLowering *lowering, const Node *outer_it);
+
+/* effects.c */
+extern bool dj_may_have_effects(const void *node);
 
 /* known.c */
 extern const Const *dj_known_value(DjLowering *lowering, const void *node);

@@ -9,6 +9,7 @@
 
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
+#include "utils/syscache.h"
 
 #include "compat.h"
 #include "lower/functions.h"
@@ -125,12 +126,15 @@ applies(const DjFunction *function, const DjLowering *lowering, Oid collation)
 {
 	if ((function->flags & DJ_FALLIBLE) && lowering->has_effects)
 		return false;
-	if (function->flags & DJ_DETERMINISTIC)
-		return OidIsValid(collation) &&
-			   get_collation_isdeterministic(collation);
-	if (function->flags & DJ_C_COLLATION)
-		return OidIsValid(collation) && dj_collation_is_c(collation);
-	return true;
+	if (!(function->flags & (DJ_DETERMINISTIC | DJ_C_COLLATION)))
+		return true;
+
+	/* There may be none, or it may have been dropped while the query ran. */
+	if (!SearchSysCacheExists1(COLLOID, ObjectIdGetDatum(collation)))
+		return false;
+	return function->flags & DJ_DETERMINISTIC
+			   ? get_collation_isdeterministic(collation)
+			   : dj_collation_is_c(collation);
 }
 
 /* Returns NULL if the function must be called. */

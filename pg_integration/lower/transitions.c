@@ -150,6 +150,7 @@ dj_lower_transitions(DjLowering *lowering, const AggState *node,
 										  : dj_find_aggregate_obstacle(node);
 	if (lowering->refusal != NULL)
 		return;
+	lowering->interpreter = node->phase->evaltrans;
 	for (int i = 0; i < node->numtrans; i++)
 	{
 		const Aggref *aggref = node->pertrans[i].aggref;
