@@ -104,8 +104,9 @@ def test_partitions(db):
     checked = check(db, f"{insert} RETURNING a", "btree", hands_back=True, settings=VERIFY)
     # A partition's first row is what opens it.
     assert checked.stats["btree"]["rows"] == 5000 - 2
-    grouped = "INSERT INTO parts SELECT max(i) FROM generate_series(1, 5000) i GROUP BY i + 1"
-    check(db, grouped, "btree", hands_back=True, settings=VERIFY)
+    grouped = "INSERT INTO parts SELECT DISTINCT i FROM generate_series(1, 5000) AS i"
+    checked = check(db, grouped, "btree", hands_back=True, settings=VERIFY)
+    assert checked.stats["btree"]["rows"] == 5000 - 2
     check(db, f"{insert} UNION ALL SELECT 7", "btree", error="23505", settings=VERIFY)
 
 
