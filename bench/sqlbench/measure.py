@@ -29,7 +29,9 @@ class Measurement:
 
     @property
     def speedup(self) -> float:
-        return statistics.median(self.interpreter_seconds) / statistics.median(self.seconds)
+        """Runs of one round are neighbours in time, so a machine's drift cancels within it."""
+        rounds = zip(self.interpreter_seconds, self.seconds, strict=True)
+        return statistics.median(theirs / ours for theirs, ours in rounds)
 
 
 def measure(target: Target, query: Query, engines: list[Engine], repeats: int) -> list[Measurement]:

@@ -33,7 +33,7 @@ class Report:
         file.write_text(json.dumps({"context": self.context, "measurements": measurements}) + "\n")
 
     def table(self) -> str:
-        lines = ["Speed-up over the interpreter (ratio of medians; higher is better)."]
+        lines = ["Speed-up over the interpreter (median of the rounds; higher is better)."]
         lines += [f"- {name}: {value}" for name, value in self.context.items()]
         for section in self.sections:
             lines += ["", *_align(self._section_rows(section))]
