@@ -23,6 +23,7 @@ with start_server() as server:
     assert {path.suffix for path in inherited()} == {".request", ".slot"}
     assert not any("SYSV" in line[-2] or "zero" in line[-2] for line in mappings(pid))
     assert status(pid)["NSpgid"] != status(db.pid)["NSpgid"]
+    assert status(pid)["NSsid"] == status(db.pid)["NSsid"], "or its low priority would not count"
 
     # The backend stays idle meanwhile.
     compiler.release()

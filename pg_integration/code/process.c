@@ -2,8 +2,10 @@
  * process.c
  *		Starting and reaping this backend's compiler processes.
  *
- * A compiler gets a session of its own, because cancelling a query signals the
- * backend's whole process group.  It is left running when the backend exits.
+ * A compiler gets a process group of its own, because cancelling a query
+ * signals the backend's whole group.  It stays in the backend's session: Linux
+ * may share the CPU equally between sessions, whatever their priorities.  It
+ * is left running when the backend exits.
  */
 #include "postgres.h"
 
@@ -78,7 +80,7 @@ dj_process_start(DjProcess *process, char *const *arguments, int input_fd,
 	watch_children();
 
 	posix_spawnattr_init(&attributes);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID |
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP |
 											  POSIX_SPAWN_SETSIGDEF |
 											  POSIX_SPAWN_SETSIGMASK);
 	sigfillset(&signals);
