@@ -51,10 +51,8 @@ lower_key_hash(DjLowering *lowering, Node *key, Oid operator_oid)
 	if (operator_oid < FirstGenbkiObjectId && op_strict(operator_oid) &&
 		get_op_hash_functions(operator_oid, &outer_hash, &inner_hash))
 		function = dj_find_function(lowering, outer_hash, InvalidOid);
-	if (function == NULL)
+	if (!dj_try_to_inline(lowering, function, list_make1(key)))
 		dj_refuse(lowering, "a join key that is not an integer");
-	else
-		function->emit(lowering, function, list_make1(key));
 }
 
 static const char *

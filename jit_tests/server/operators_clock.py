@@ -3,6 +3,7 @@
 
 from edges import edge_values
 from harness import EAGER, INTERPRETED, SWITCHING, check, start_server, stats, stats_since
+from plans import expect_reason
 
 EUROPE = "CET-1CEST,M3.5.0,M10.5.0/3"
 OPERATORS = ("<", "<=", "=", "<>", ">=", ">")
@@ -49,6 +50,15 @@ def check_changes_of_the_clocks(db):
             counted = check(db, f"SELECT * FROM changes WHERE timestamptz '{moment}' < t").stats
             kinds.add(bool(counted["scan"]["rows"]))
     assert kinds == {False, True}
+
+
+def check_distinct(db):
+    db.set("timezone", EUROPE)
+    query = "SELECT d + 1, t IS DISTINCT FROM {}, d FROM changes"
+    check(db, query.format("timestamptz '2024-03-29 12:00'"), "project")
+    for other in ("z", "timestamptz '2024-03-31 01:00Z'", "(SELECT max(z) FROM changes)"):
+        check(db, query.format(other), "scan")
+        expect_reason(db, query.format(other), "project", "IS DISTINCT FROM with a call")
 
 
 def check_edges(db):
@@ -100,5 +110,6 @@ with start_server() as server:
     check_clock(db)
     check_errors_wait_for_their_row(db)
     check_changes_of_the_clocks(db)
+    check_distinct(db)
     check_edges(db)
     check_changes_of_zone(db)

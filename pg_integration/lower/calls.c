@@ -113,6 +113,17 @@ lower_call(DjLowering *lowering, Oid oid, Oid collation, List *operands,
 	dj_close(lowering);
 }
 
+/* Returns false, having written nothing, if "function" is NULL or declines. */
+bool
+dj_try_to_inline(DjLowering *lowering, const DjFunction *function,
+				 List *operands)
+{
+	if (function == NULL || !function->emit(lowering, function, operands))
+		return false;
+	lowering->done.inlined++;
+	return true;
+}
+
 /* "expr" is the node that the function sees as its call. */
 void
 dj_lower_function(DjLowering *lowering, Oid oid, Oid collation, List *operands,
@@ -120,8 +131,6 @@ dj_lower_function(DjLowering *lowering, Oid oid, Oid collation, List *operands,
 {
 	const DjFunction *function = dj_find_function(lowering, oid, collation);
 
-	if (function != NULL && function->emit(lowering, function, operands))
-		lowering->done.inlined++;
-	else
+	if (!dj_try_to_inline(lowering, function, operands))
 		lower_call(lowering, oid, collation, operands, result, expr);
 }

@@ -174,19 +174,18 @@ lower_distinct(DjLowering *lowering, const DistinctExpr *expr)
 {
 	const DjFunction *equality =
 		dj_find_function(lowering, expr->opfuncid, expr->inputcollid);
-	DjFunction distinct;
 
-	if (equality == NULL || equality->word == NULL ||
-		strcmp(equality->word, "eq") != 0)
+	if (equality != NULL && equality->word != NULL &&
+		strcmp(equality->word, "eq") == 0)
 	{
-		dj_refuse(lowering, "IS DISTINCT FROM with a call of %s",
-				  get_func_name(expr->opfuncid));
-		return;
+		DjFunction distinct = *equality;
+
+		distinct.word = "distinct";
+		if (dj_try_to_inline(lowering, &distinct, expr->args))
+			return;
 	}
-	distinct = *equality;
-	distinct.word = "distinct";
-	distinct.emit(lowering, &distinct, expr->args);
-	lowering->done.inlined++;
+	dj_refuse(lowering, "IS DISTINCT FROM with a call of %s",
+			  get_func_name(expr->opfuncid));
 }
 
 static const char *

@@ -58,6 +58,9 @@ extern bool dj_emit_across_time_zone(DjLowering *lowering,
 									 List *operands);
 
 /* calls.c */
+extern pg_nodiscard bool dj_try_to_inline(DjLowering *lowering,
+										  const DjFunction *function,
+										  List *operands);
 extern void dj_lower_function(DjLowering *lowering, Oid oid, Oid collation,
 							  List *operands, DjType result, const void *expr);
 
