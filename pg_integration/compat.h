@@ -41,9 +41,14 @@ extern void dj_settle_name(const char *name);
 #define DJ_SETTING_FLAGS 0
 #endif
 
-/* DefineCustomIntVariable and its kin, without their cost in 15. */
-#define DJ_DEFINE_SETTING(type, name, ...)                                    \
-	(DefineCustom##type##Variable(dj_provisional_name(name), __VA_ARGS__),    \
+/*
+ * DefineCustomIntVariable and its kin, without their cost in 15.  The last
+ * arguments are theirs, from the description to the context.
+ */
+#define DJ_DEFINE_SETTING(type, name, flags, check_hook, ...)                 \
+	(DefineCustom##type##Variable(dj_provisional_name(name), __VA_ARGS__,     \
+								  (flags) | DJ_SETTING_FLAGS, check_hook,     \
+								  NULL, NULL),                                \
 	 dj_settle_name(name))
 
 #if PG_VERSION_NUM >= 170000

@@ -92,7 +92,7 @@ attach_node(PlanState *node, void *context)
 	return false;
 }
 
-/* A cursor comes here for every FETCH, but nodes are joined only unstarted. */
+/* A cursor comes here for every FETCH.  Nodes that have run are left alone. */
 static void
 executor_run(DJ_RUN_PARAMETERS)
 {

@@ -63,38 +63,34 @@ static void
 define_integer(const char *name, const char *description, int *variable,
 			   int initial, int min, int max, GucContext context, int unit)
 {
-	DJ_DEFINE_SETTING(Int, name, description, NULL, variable, initial, min,
-					  max, context, DJ_SETTING_FLAGS | unit, NULL, NULL, NULL);
+	DJ_DEFINE_SETTING(Int, name, unit, NULL, description, NULL, variable,
+					  initial, min, max, context);
 }
 
 void
 dj_define_settings(void)
 {
-	DJ_DEFINE_SETTING(Enum, "deformjit.compile",
+	DJ_DEFINE_SETTING(Enum, "deformjit.compile", 0, NULL,
 					  "Whether queries wait for their kernels.", NULL,
 					  &dj_compile_mode, DJ_COMPILE_BACKGROUND, compile_modes,
-					  PGC_USERSET, DJ_SETTING_FLAGS, NULL, NULL, NULL);
-	DJ_DEFINE_SETTING(Enum, "deformjit.engine",
+					  PGC_USERSET);
+	DJ_DEFINE_SETTING(Enum, "deformjit.engine", 0, check_engine,
 					  "Which expressions go to the stock llvmjit.", NULL,
-					  &dj_engine, DJ_ENGINE_NATIVE, engines, PGC_USERSET,
-					  DJ_SETTING_FLAGS, check_engine, NULL, NULL);
-	DJ_DEFINE_SETTING(Bool, "deformjit.scan",
+					  &dj_engine, DJ_ENGINE_NATIVE, engines, PGC_USERSET);
+	DJ_DEFINE_SETTING(Bool, "deformjit.scan", 0, NULL,
 					  "Runs sequential scans a page at a time.", NULL,
-					  &dj_scan_enabled, true, PGC_USERSET, DJ_SETTING_FLAGS,
-					  NULL, NULL, NULL);
-	DJ_DEFINE_SETTING(Bool, "deformjit.aggregate",
+					  &dj_scan_enabled, true, PGC_USERSET);
+	DJ_DEFINE_SETTING(Bool, "deformjit.aggregate", 0, NULL,
 					  "Fuses aggregates with their input.", NULL,
-					  &dj_aggregate_enabled, true, PGC_USERSET,
-					  DJ_SETTING_FLAGS, NULL, NULL, NULL);
-	DJ_DEFINE_SETTING(Bool, "deformjit.log_stats",
+					  &dj_aggregate_enabled, true, PGC_USERSET);
+	DJ_DEFINE_SETTING(Bool, "deformjit.log_stats", 0, NULL,
 					  "Logs each process's counters when it exits.", NULL,
-					  &dj_log_stats, false, PGC_SUSET, DJ_SETTING_FLAGS, NULL,
-					  NULL, NULL);
+					  &dj_log_stats, false, PGC_SUSET);
 	DJ_DEFINE_SETTING(
-		String, "deformjit.compiler", "The path of deformjit-gen.",
+		String, "deformjit.compiler", GUC_SUPERUSER_ONLY, NULL,
+		"The path of deformjit-gen.",
 		"If empty, it is looked for beside the library, then beside the server.",
-		&dj_compiler_path, "", PGC_SUSET,
-		DJ_SETTING_FLAGS | GUC_SUPERUSER_ONLY, NULL, NULL, NULL);
+		&dj_compiler_path, "", PGC_SUSET);
 
 	define_integer(
 		"deformjit.lookup_rows",

@@ -32,15 +32,14 @@ typedef struct DjFeeder
 void
 dj_btree_init(void)
 {
-	DJ_DEFINE_SETTING(Enum, "deformjit.btree",
+	DJ_DEFINE_SETTING(Enum, "deformjit.btree", 0, NULL,
 					  "Which btree operations use kernels.", NULL,
-					  &dj_btree_mode, DJ_BTREE_OFF, modes, PGC_USERSET,
-					  DJ_SETTING_FLAGS, NULL, NULL, NULL);
+					  &dj_btree_mode, DJ_BTREE_OFF, modes, PGC_USERSET);
 	DJ_DEFINE_SETTING(
-		Bool, "deformjit.btree_verify",
+		Bool, "deformjit.btree_verify", GUC_NOT_IN_SAMPLE, NULL,
 		"Checks btree kernels against the server, and counts their comparisons.",
 		"This is for testing, and very slow.", &dj_btree_verify, false,
-		PGC_USERSET, DJ_SETTING_FLAGS | GUC_NOT_IN_SAMPLE, NULL, NULL, NULL);
+		PGC_USERSET);
 	dj_install_copy_hook();
 }
 
