@@ -2,8 +2,8 @@
 # none of them, nor LLVM, and is all that the provider links.
 
 file(GLOB runtime_sources CONFIGURE_DEPENDS Runtime/*.c)
-file(GLOB compiler_sources CONFIGURE_DEPENDS Backend/*.cpp CodeGen/*.cpp Description/*.cpp)
-file(GLOB headers CONFIGURE_DEPENDS */*.h "${PROJECT_SOURCE_DIR}/include/deformjit/*")
+file(GLOB_RECURSE compiler_sources CONFIGURE_DEPENDS Backend/*.cpp CodeGen/*.cpp Description/*.cpp)
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS *.h "${PROJECT_SOURCE_DIR}/include/deformjit/*")
 
 set(identified ${runtime_sources} ${compiler_sources} ${headers})
 set(build_id "${CMAKE_CURRENT_BINARY_DIR}/BuildId.h")
@@ -34,11 +34,12 @@ endif()
 
 add_library(deformjit-compiler STATIC ${compiler_sources})
 target_link_libraries(deformjit-compiler PUBLIC deformjit-runtime deformjit-llvm)
+target_include_directories(deformjit-compiler PRIVATE CodeGen)
 
 # LLVM's headers take most of the time to compile or lint an emitter, so those
 # share a translation unit. Builder.cpp alone opens LLVM's namespace.
 set(emitters ${compiler_sources})
-list(FILTER emitters INCLUDE REGEX "/CodeGen/[^/]*$")
+list(FILTER emitters INCLUDE REGEX "/CodeGen/")
 list(FILTER emitters EXCLUDE REGEX "/Builder.cpp$")
 set_source_files_properties(${emitters} PROPERTIES UNITY_GROUP emitters)
 set_target_properties(deformjit-compiler PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)

@@ -1,6 +1,6 @@
 //===- Compilation.cpp - From a description to an image -------------------===//
 
-#include "../CodeGen/Emitters.h"
+#include "Emitters.h"
 #include "Linker.h"
 #include "deformjit/Compiler.h"
 #include "deformjit/Runtime.h"

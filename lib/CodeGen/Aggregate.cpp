@@ -1,9 +1,9 @@
 //===- Aggregate.cpp - Filtering, grouping and accumulating ---------------===//
 
-#include "Accumulators.h"
 #include "Emitters.h"
-#include "Groups.h"
-#include "Page.h"
+#include "Sinks/Accumulators.h"
+#include "Sinks/Groups.h"
+#include "Sources/Page.h"
 
 using namespace deformjit;
 

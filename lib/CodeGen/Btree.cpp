@@ -5,11 +5,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "deformjit/Btree.h"
+#include "Core/IndexTuple.h"
+#include "Core/Varlena.h"
 #include "Emitters.h"
-#include "IndexTuple.h"
-#include "Page.h"
-#include "Strings.h"
-#include "Varlena.h"
+#include "Sources/Page.h"
+#include "Values/Strings.h"
 #include "deformjit/Format.h"
 
 using namespace deformjit;

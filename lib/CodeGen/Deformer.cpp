@@ -13,8 +13,8 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Core/Tuple.h"
 #include "Emitters.h"
-#include "Tuple.h"
 
 #include "llvm/Support/MathExtras.h"
 

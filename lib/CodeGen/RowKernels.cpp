@@ -1,7 +1,7 @@
 //===- RowKernels.cpp - Quals and projections -----------------------------===//
 
 #include "Emitters.h"
-#include "Row.h"
+#include "Values/Row.h"
 
 using namespace deformjit;
 

@@ -7,7 +7,7 @@
 
 #include "nodes/execnodes.h"
 
-#include "query.h"
+#include "kernel/query.h"
 
 typedef enum DjBtreeMode
 {

@@ -8,7 +8,7 @@
 #include "postgres.h"
 
 #include "btree/descent.h"
-#include "btree/versions.h"
+#include "server/nbtree.h"
 
 /*
  * A copy of a pivot that the key does not follow: the one to the right of the

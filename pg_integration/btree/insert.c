@@ -14,10 +14,10 @@
 #include "storage/predicate.h"
 #include "storage/smgr.h"
 
-#include "site.h"
 #include "btree/descent.h"
 #include "btree/insert.h"
-#include "btree/versions.h"
+#include "kernel/site.h"
+#include "server/nbtree.h"
 
 /* The height from which _bt_insertonpg remembers the rightmost leaf. */
 #define REMEMBERING_HEIGHT 2

@@ -9,7 +9,7 @@
 
 #include "deformjit/Runtime.h"
 #include "btree/key.h"
-#include "types.h"
+#include "kernel/types.h"
 
 StaticAssertDecl(INDEX_MAX_KEYS == DJ_MAX_INDEX_COLUMNS &&
 					 sizeof(IndexAttributeBitMapData) == sizeof(uint32) &&

@@ -11,7 +11,7 @@
 
 #include "deformjit/Btree.h"
 
-#include "compat.h"
+#include "server/compat.h"
 
 /* As in a description, from the most to the least specialised. */
 typedef enum DjComparator

@@ -11,10 +11,10 @@
 #include "lib/ilist.h"
 #include "storage/predicate.h"
 
-#include "site.h"
 #include "btree/descent.h"
 #include "btree/lookup.h"
-#include "btree/versions.h"
+#include "kernel/site.h"
+#include "server/nbtree.h"
 
 /* Where the last column of a bound comes from, if not from a scan key. */
 #define BOUND_OPEN (-1)

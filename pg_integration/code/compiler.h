@@ -11,7 +11,7 @@
 #include "lib/stringinfo.h"
 
 #include "code/cache.h"
-#include "stats.h"
+#include "session/stats.h"
 
 typedef enum DjRequestResult
 {

@@ -7,7 +7,7 @@
 
 #include <signal.h>
 
-#include "settings.h"
+#include "session/settings.h"
 
 typedef struct DjProcess
 {

@@ -10,7 +10,7 @@
 
 #include "code/compiler.h"
 #include "code/shape.h"
-#include "settings.h"
+#include "session/settings.h"
 
 /* Less than any compilation takes. */
 #define LOOK_INTERVAL_MS 5

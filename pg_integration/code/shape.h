@@ -13,7 +13,7 @@
 
 #include "deformjit/Image.h"
 
-#include "stats.h"
+#include "session/stats.h"
 
 typedef struct DjShape
 {

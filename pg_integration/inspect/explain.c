@@ -4,8 +4,8 @@
  */
 #include "postgres.h"
 
-#include "compat.h"
 #include "inspect/explain.h"
+#include "server/compat.h"
 
 #ifdef DJ_HAVE_EXPLAIN_OPTIONS
 

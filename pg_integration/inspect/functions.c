@@ -20,9 +20,9 @@
 #include "utils/snapmgr.h"
 
 #include "code/compiler.h"
-#include "compat.h"
-#include "deform.h"
 #include "inspect/report.h"
+#include "kernel/deform.h"
+#include "server/compat.h"
 
 PG_FUNCTION_INFO_V1(deformjit_ir);
 PG_FUNCTION_INFO_V1(deformjit_explain);

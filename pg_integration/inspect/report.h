@@ -5,7 +5,7 @@
 #ifndef DJ_INSPECT_REPORT_H
 #define DJ_INSPECT_REPORT_H
 
-#include "site.h"
+#include "kernel/site.h"
 
 extern List *dj_reportable_sites(const EState *estate, const PlanState *node);
 extern const char *dj_site_reason(const DjSite *site);

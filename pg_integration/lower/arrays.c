@@ -14,8 +14,8 @@
 
 #include "deformjit/Runtime.h"
 
-#include "compat.h"
 #include "lower/functions.h"
+#include "server/compat.h"
 
 /* Past these lengths a search beats comparing with every item. */
 #define SHORT_INTEGER_LIST 8

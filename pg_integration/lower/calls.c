@@ -10,8 +10,8 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
-#include "compat.h"
 #include "lower/functions.h"
+#include "server/compat.h"
 
 /* A kernel may use a result twice, so no callee may change it in place. */
 static Datum

@@ -10,8 +10,8 @@
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
-#include "compat.h"
 #include "lower/functions.h"
+#include "server/compat.h"
 
 /* Intervals up to this many days are far from overflowing as microseconds. */
 #define MAX_STEP_DAYS 1000000

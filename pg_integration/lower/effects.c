@@ -9,8 +9,8 @@
 #include "catalog/pg_type.h"
 #include "utils/syscache.h"
 
-#include "compat.h"
 #include "lower/lowering.h"
+#include "server/compat.h"
 
 /* What the catalog gives text search, and functions that run queries. */
 #define COMPLEX_FUNCTION_COST 100

@@ -9,8 +9,8 @@
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 
-#include "compat.h"
 #include "lower/functions.h"
+#include "server/compat.h"
 
 static void
 lower_bytes(DjLowering *lowering, const char *bytes, int length)

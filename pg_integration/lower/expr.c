@@ -11,8 +11,8 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
-#include "compat.h"
 #include "lower/functions.h"
+#include "server/compat.h"
 
 /* Opens a "with", and returns a node that stands for its value. */
 Node *

@@ -7,9 +7,9 @@
  */
 #include "postgres.h"
 
-#include "compat.h"
-#include "lower/functions.h"
 #include "lower/exprstate.h"
+#include "lower/functions.h"
+#include "server/compat.h"
 
 /* Wider projections are mostly copies, which a deformer does in vectors. */
 #define MAX_OUTPUTS 128

@@ -15,8 +15,8 @@
 #include "utils/expandeddatum.h"
 #include "utils/fmgroids.h"
 
-#include "compat.h"
 #include "lower/lowering.h"
+#include "server/compat.h"
 
 /* It is strict, and holds nothing that an error would leave behind. */
 typedef struct CalendarFunction

@@ -4,8 +4,8 @@
  */
 #include "postgres.h"
 
-#include "compat.h"
 #include "lower/lowering.h"
+#include "server/compat.h"
 
 typedef struct Argument
 {

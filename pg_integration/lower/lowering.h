@@ -11,8 +11,8 @@
 #ifndef DJ_LOWER_LOWERING_H
 #define DJ_LOWER_LOWERING_H
 
-#include "frame.h"
-#include "types.h"
+#include "kernel/frame.h"
+#include "kernel/types.h"
 
 typedef struct DjSourceUse
 {

@@ -11,8 +11,8 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
-#include "compat.h"
 #include "lower/functions.h"
+#include "server/compat.h"
 
 /* clang-format off */
 #define ENTRY(name, emit, word, type, flags) \

@@ -17,7 +17,7 @@
 #include "utils/lsyscache.h"
 
 #include "lower/transitions.h"
-#include "compat.h"
+#include "server/compat.h"
 
 /* clang-format off */
 #define EXTREMES(prefix, fallible) \

@@ -1,0 +1,47 @@
+//===- Operators.h - A small emitter for each operator --------------------===//
+//
+// An emitter computes its result from the payloads whether or not they are
+// NULL, so it must not trap on any payload. Where the server would raise an
+// error, it hands the row back and lets the interpreter raise it.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef DEFORMJIT_LIB_CODEGEN_OPERATORS_H
+#define DEFORMJIT_LIB_CODEGEN_OPERATORS_H
+
+#include "Values/Row.h"
+
+namespace deformjit {
+
+/// One use of an operator, with its operands evaluated.
+struct Operation {
+  Row &R;
+  Kernel &K;
+  const Expr &E;
+  const SqlValue &Left;
+  const SqlValue &Right; ///< The same as Left if there is one operand.
+  Value *IsNull;
+
+  void failIf(Value *Condition) const { R.handBackIf(Condition, IsNull); }
+  SqlValue result(Value *Payload) const { return {E.Ty, Payload, IsNull}; }
+  SqlValue result(const Decimal &Unpacked) const {
+    SqlValue Result{E.Ty, nullptr, IsNull};
+    Result.Unpacked = Unpacked;
+    return Result;
+  }
+};
+
+#define OPERATOR(Name, Spelling, Signature)                                    \
+  SqlValue emit##Name(const Operation &Op);
+#include "deformjit/Operators.def"
+
+/// Compares two values of one type in the server's order. \p Predicate is a
+/// signed or equality predicate, whatever the type.
+Value *compare(Row &R, llvm::CmpInst::Predicate Predicate, const SqlValue &Left,
+               const SqlValue &Right);
+
+Value *isInfinite(Builder &B, Value *Float);
+
+} // namespace deformjit
+
+#endif // DEFORMJIT_LIB_CODEGEN_OPERATORS_H

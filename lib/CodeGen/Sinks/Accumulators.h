@@ -1,0 +1,74 @@
+//===- Accumulators.h - Advancing aggregate states ------------------------===//
+//
+// States whose result depends on the order of rows (floats, min and max) or
+// that are plain numbers are the server's own, updated in place. So the
+// interpreter can take any row in between. Only exact sums, which commute, are
+// kept apart and added to the server's state later.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef DEFORMJIT_LIB_CODEGEN_ACCUMULATORS_H
+#define DEFORMJIT_LIB_CODEGEN_ACCUMULATORS_H
+
+#include "Values/Row.h"
+
+#include <map>
+
+namespace deformjit {
+
+class Accumulators {
+public:
+  explicit Accumulators(Kernel &K) : K(K) {}
+
+  /// Loads the one group's states here, and keeps them until writeBack().
+  void keepInRegisters();
+
+  /// Adds a row to \p ToGroup. It changes no state unless it can change all.
+  void advance(Row &R, Value *ToGroup);
+  void writeBack();
+  std::vector<DJSumLayout> takeSums() { return std::move(Sums); }
+
+private:
+  /// A field of a state.
+  struct Cell {
+    Value *Address;
+    llvm::Type *Ty;
+  };
+  enum class Home : uint8_t { Transition, Array, Sum };
+
+  template <typename Emitter> auto beforeLoop(Emitter Emit);
+  Value *transition();
+  Cell cell(Home In, size_t Offset, llvm::Type *Ty);
+  Value *read(const Cell &C);
+  void write(const Cell &C, Value *V);
+  void add(const Cell &C, Value *Amount, Value *IsNull);
+  void setValue(const SqlValue &Old, Value *Payload, Value *IsNull);
+  SqlValue value(Type Ty);
+  DJSumLayout sumLayout(const Decimal &D, bool WithSquares);
+
+  void count(const SqlValue &V);
+  void sum(Row &R, const SqlValue &V);
+  void averageIntegers(const SqlValue &V);
+  void averageFloats(Row &R, const SqlValue &V);
+  void exactSum(Row &R, const SqlValue &V, bool WithSquares);
+  void extreme(Row &R, const SqlValue &V, bool IsMax);
+  void extremeNumeric(Row &R, const SqlValue &V, bool IsMax);
+
+  Kernel &K;
+  llvm::Instruction *Preheader = nullptr;
+  Value *Group = nullptr;
+  unsigned Current = 0;
+  /// The stores of the row being advanced, which follow all of its checks.
+  std::vector<std::function<void()>> Commits;
+
+  struct Register {
+    Cell InMemory;
+    Value *Variable;
+  };
+  std::map<std::tuple<unsigned, Home, size_t>, Register> Registers;
+  std::vector<DJSumLayout> Sums;
+};
+
+} // namespace deformjit
+
+#endif // DEFORMJIT_LIB_CODEGEN_ACCUMULATORS_H

@@ -1,0 +1,63 @@
+//===- Decimal.h - Exact arithmetic on scaled integers --------------------===//
+//
+// Integers are as wide as the bounds of their operands require, so most
+// operations cannot overflow and check nothing. Only where that would take more
+// than MaxDecimalBits are operands checked to fit NarrowBits.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef DEFORMJIT_LIB_CODEGEN_DECIMAL_H
+#define DEFORMJIT_LIB_CODEGEN_DECIMAL_H
+
+#include "Values/Row.h"
+
+namespace deformjit {
+
+constexpr unsigned MaxDecimalBits = 256;
+constexpr unsigned NarrowBits = 128;
+
+/// The bits that 10^Digits takes, without a sign.
+unsigned bitsOfDigits(unsigned Digits);
+/// The whole words that hold \p Bits.
+llvm::IntegerType *wordsType(Builder &B, unsigned Bits);
+/// The signed \p V as wordsType(Bits).
+Value *resize(Builder &B, Value *V, unsigned Bits);
+/// 10^Exponent, modulo the size of \p Ty, from a table. A negative exponent
+/// gives 5^Exponent: multiplying by it divides a multiple of that exactly.
+Value *powerOfTen(Builder &B, llvm::IntegerType *Ty, Value *Exponent,
+                  unsigned MaxExponent);
+constexpr int MinExponent = -3;
+
+Decimal integerDecimal(Builder &B, Value *Integer, unsigned Scale);
+/// Bounds that cover both; the values are left out.
+Decimal boundsOfEither(const Decimal &A, const Decimal &B);
+
+/// Operations whose results are exactly the server's, display scale included.
+class DecimalMath {
+public:
+  /// Nothing is handed back if \p IsNull holds.
+  DecimalMath(Row &R, Value *IsNull) : R(R), K(R.K), IsNull(IsNull) {}
+
+  Decimal add(Decimal A, Decimal B);
+  Decimal subtract(Decimal A, Decimal B);
+  Decimal multiply(Decimal A, Decimal B);
+  Value *compare(llvm::CmpInst::Predicate P, Decimal A, Decimal B);
+  /// The same number at its greatest possible scale.
+  Decimal atMaxScale(Decimal D);
+  /// Keeps the bounds of a result within the limits, by checking it.
+  Decimal bounded(Decimal D);
+
+private:
+  void narrow(Decimal &D);
+  void rescale(Decimal &D, Value *Scale, unsigned MinScale, unsigned MaxScale);
+  /// Brings both to the greater scale and one type, with a bit to spare.
+  void align(Decimal &A, Decimal &B);
+
+  Row &R;
+  Kernel &K;
+  Value *IsNull;
+};
+
+} // namespace deformjit
+
+#endif // DEFORMJIT_LIB_CODEGEN_DECIMAL_H

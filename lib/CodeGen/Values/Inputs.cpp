@@ -1,0 +1,126 @@
+//===- Inputs.cpp - Reading the columns that a kernel needs ---------------===//
+
+#include "Values/Inputs.h"
+
+using namespace deformjit;
+
+unsigned deformjit::columnsRead(const Expr &E, unsigned Input) {
+  if (E.Op == Opcode::Column && E.Input == Input)
+    return E.Index + 1;
+  return columnsRead(E.Operands, Input);
+}
+
+unsigned deformjit::columnsRead(ArrayRef<Expr> Exprs, unsigned Input) {
+  unsigned Count = 0;
+  for (const Expr &E : Exprs)
+    Count = std::max(Count, columnsRead(E, Input));
+  return Count;
+}
+
+namespace {
+class ValuesReader final : public InputReader {
+public:
+  ValuesReader(Kernel &K, unsigned Input) : K(K), Input(Input) {}
+
+  void locate(unsigned /*Count*/) override {}
+
+  SqlValue read(unsigned Column) override {
+    const std::string Name = columnName(Column);
+    Value *Datums = K.inputPointer(Input, offsetof(DJInput, values), "values");
+    Value *Nulls = K.inputPointer(Input, offsetof(DJInput, isnull), "isnull");
+    Value *Datum =
+        K.load(K.getInt64Ty(), Datums, Column * sizeof(DJDatum), Name);
+    return fromDatum(K, K.description().Inputs[Input].Layout[Column].Ty, Datum,
+                     K.loadFlag(Nulls, Column, Name + ".isnull"));
+  }
+
+private:
+  Kernel &K;
+  unsigned Input;
+};
+
+class TupleReader final : public InputReader {
+public:
+  /// A plain tuple comes without a header.
+  TupleReader(Kernel &K, unsigned Input, unsigned Wanted, Value *Data,
+              std::unique_ptr<TupleHeader> AnyHeader)
+      : K(K), Input(Input), Layout(K.description().Inputs[Input].Layout),
+        Header(std::move(AnyHeader)),
+        Spans(Layout.spans(Header ? Assumption::Hints : Assumption::NoNulls,
+                           Wanted)),
+        Walker(K, Layout, Header.get(), Data, K.getInt64(0)) {}
+
+  void locate(unsigned Count) override {
+    while (Positions.size() < Spans.size() &&
+           Spans[Positions.size()].First < Count)
+      Positions.push_back(Walker.step(Spans[Positions.size()]));
+  }
+
+  SqlValue read(unsigned Column) override;
+
+private:
+  Kernel &K;
+  unsigned Input;
+  const FinalizedLayout &Layout;
+  std::unique_ptr<TupleHeader> Header;
+  std::vector<Span> Spans;
+  SpanWalker Walker;
+  std::vector<SpanPosition> Positions;
+};
+} // namespace
+
+SqlValue TupleReader::read(unsigned Column) {
+  const SpanPosition &P =
+      *llvm::partition_point(Positions, [&](const SpanPosition &At) {
+        return At.S.First + At.S.Count <= Column;
+      });
+  const Type Ty = Layout[Column].Ty;
+  Value *Datum = fetchDatum(K, P, Column, Ty);
+  Value *IsNull = P.isAbsent(K, Column);
+
+  if (!P.S.Optional || !Layout[Column].HasMissing) {
+    SqlValue Result = fromDatum(K, Ty, Datum, IsNull);
+    if (!Ty.isByValue())
+      Result.Payload = P.address(K, Column);
+    return Result;
+  }
+
+  const SqlValue Default = K.hoist([&] {
+    Value *Entry =
+        K.at(K.inputPointer(Input, offsetof(DJInput, defaults), "defaults"),
+             Column * sizeof(DJDefault));
+    return fromDatum(
+        K, Ty,
+        K.load(K.getInt64Ty(), Entry, offsetof(DJDefault, value),
+               columnName(Column) + ".default"),
+        K.CreateNot(K.loadFlag(Entry, offsetof(DJDefault, present))));
+  });
+  Value *Stored = K.CreateICmpUGT(Header->storedColumns(), K.getInt64(Column));
+  return fromDatum(K, Ty, K.choose(Stored, Datum, Default.Datum),
+                   K.choose(Stored, IsNull, Default.IsNull));
+}
+
+std::unique_ptr<InputReader> deformjit::readValues(Kernel &K, unsigned Input) {
+  return std::make_unique<ValuesReader>(K, Input);
+}
+
+std::unique_ptr<InputReader> deformjit::readPlainTuple(Kernel &K,
+                                                       unsigned Input,
+                                                       Value *Tuple,
+                                                       unsigned Wanted) {
+  return std::make_unique<TupleReader>(K, Input, Wanted, plainData(K, Tuple),
+                                       nullptr);
+}
+
+std::unique_ptr<InputReader> deformjit::readAnyTuple(Kernel &K, unsigned Input,
+                                                     Value *Tuple,
+                                                     unsigned Wanted,
+                                                     BasicBlock *HandBack) {
+  auto Header = std::make_unique<TupleHeader>(K, Tuple, 0, Wanted);
+  K.leaveIf(K.CreateNot(Header->satisfies(K.description().Inputs[Input].Layout,
+                                          Assumption::Hints)),
+            HandBack, Odds::Unlikely);
+  Value *Data = Header->data();
+  return std::make_unique<TupleReader>(K, Input, Wanted, Data,
+                                       std::move(Header));
+}

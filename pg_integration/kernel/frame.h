@@ -1,0 +1,119 @@
+/*
+ * frame.h
+ *		Pointing a kernel at the current row and parameters.
+ */
+#ifndef DJ_FRAME_H
+#define DJ_FRAME_H
+
+#include "pgtime.h"
+
+#include "kernel/deform.h"
+
+typedef struct DjInput
+{
+	DjSlotBinding slot; /* unused for the results of aggregates */
+	enum
+	{
+		DJ_READ_TUPLE,
+		DJ_READ_VALUES,
+		DJ_READ_AGGREGATES
+	} form;
+	DjDeformSite *deformer; /* for values; may be NULL */
+} DjInput;
+
+/* A PARAM_EXEC, which can change with each rescan. */
+typedef struct DjParameter
+{
+	const ParamExecData *value;
+	DJArgument *argument;
+} DjParameter;
+
+typedef struct DjFrame
+{
+	DJFrame base;
+	int num_inputs;
+	DjInput inputs[DJ_MAX_INPUTS];
+	int num_parameters;
+	DjParameter *parameters;
+	const pg_tz *time_zone; /* in which the arguments hold; NULL for any */
+
+	/* A row cannot be handed back once a function with effects has seen it. */
+	bool has_effects;
+	MemoryContext state_context; /* of the aggregate states */
+} DjFrame;
+
+extern DjFrame *dj_frame_create(void);
+
+static inline bool
+dj_is_present_time_zone(const pg_tz *time_zone)
+{
+	return likely(time_zone == NULL) || time_zone == session_timezone;
+}
+
+/* Returns false if the kernel must not run now. */
+static inline bool
+dj_frame_set_parameters(DjFrame *frame)
+{
+	if (!dj_is_present_time_zone(frame->time_zone))
+		return false;
+	for (int i = 0; i < frame->num_parameters; i++)
+	{
+		const ParamExecData *value = frame->parameters[i].value;
+		DJArgument *argument = frame->parameters[i].argument;
+
+		/* An init plan runs when the interpreter first needs it, no sooner. */
+		argument->pending = value->execPlan != NULL;
+		argument->value = value->value;
+		argument->isnull = value->isnull || argument->pending;
+		if (argument->pending && frame->has_effects)
+			return false;
+	}
+	return true;
+}
+
+static inline DJStatus
+dj_frame_call(DjFrame *frame, const DjSite *site)
+{
+	return ((DJKernel) site->image->entry)(&frame->base);
+}
+
+/* Runs the kernel on the slots in "econtext". */
+static pg_attribute_always_inline DJStatus
+dj_frame_run_row(DjFrame *frame, DjSite *site, const ExprContext *econtext)
+{
+	site->rows++;
+	for (int i = 0; i < frame->num_inputs; i++)
+	{
+		DjInput *input = &frame->inputs[i];
+		DJInput *target = &frame->base.inputs[i];
+		TupleTableSlot *slot = dj_bound_slot(&input->slot, econtext);
+
+		if (input->form == DJ_READ_TUPLE)
+		{
+			target->tuple = dj_bound_tuple(&input->slot, slot);
+			if (unlikely(target->tuple == NULL))
+				return DJ_HANDED_BACK;
+		}
+		else if (input->form == DJ_READ_VALUES)
+		{
+			if (slot->tts_nvalid < input->slot.columns)
+			{
+				if (input->deformer != NULL)
+					dj_deform(input->deformer, slot);
+				slot_getsomeattrs(slot, input->slot.columns);
+			}
+			target->values = (const DJDatum *) slot->tts_values;
+			target->isnull = slot->tts_isnull;
+		}
+		else
+		{
+			target->values = (const DJDatum *) econtext->ecxt_aggvalues;
+			target->isnull = econtext->ecxt_aggnulls;
+		}
+	}
+	if (unlikely(!dj_frame_set_parameters(frame)))
+		return DJ_HANDED_BACK;
+	return dj_frame_call(frame, site);
+}
+
+#endif /* DJ_FRAME_H */

@@ -1,0 +1,69 @@
+/*
+ * query.c
+ *		What the provider keeps for one run of the executor.
+ *
+ * All of it is in es_query_cxt, which goes away on success, error and cancel
+ * alike.
+ */
+#include "postgres.h"
+
+#include "utils/fmgrprotos.h"
+
+#include "code/compiler.h"
+#include "kernel/query.h"
+
+bool dj_provider_initialized;
+
+/* The library can also be loaded by LOAD, a preload list or the extension. */
+bool
+dj_is_the_provider(void)
+{
+	if (!dj_provider_initialized && strstr(jit_provider, "deformjit") != NULL)
+		(void) DirectFunctionCall1(pg_jit_available, (Datum) 0);
+	return dj_provider_initialized;
+}
+
+DjQuery *
+dj_query_create(EState *estate)
+{
+	DjQuery *query =
+		MemoryContextAllocZero(estate->es_query_cxt, sizeof(DjQuery));
+
+	query->base.flags = estate->es_jit_flags | DJ_CONTEXT_FLAG;
+	query->estate = estate;
+	query->engine = dj_engine;
+	query->eager = dj_compile_mode == DJ_COMPILE_EAGER;
+	query->owner = CurrentResourceOwner;
+	estate->es_jit = &query->base;
+
+	dj_compiler_collect();
+	return query;
+}
+
+void *
+dj_query_alloc(const DjQuery *query, Size size)
+{
+	return MemoryContextAllocZero(query->estate->es_query_cxt, size);
+}
+
+/* Makes the entry if need be.  It is valid until the next call. */
+DjNode *
+dj_query_node(DjQuery *query, const PlanState *node)
+{
+	int id = node->plan->plan_node_id;
+
+	if (id >= query->num_nodes)
+	{
+		int count = 2 * id + 4;
+		DjNode *nodes = dj_query_alloc(query, count * sizeof(DjNode));
+
+		if (query->nodes != NULL)
+		{
+			memcpy(nodes, query->nodes, query->num_nodes * sizeof(DjNode));
+			pfree(query->nodes);
+		}
+		query->nodes = nodes;
+		query->num_nodes = count;
+	}
+	return &query->nodes[id];
+}

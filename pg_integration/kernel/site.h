@@ -1,0 +1,86 @@
+/*
+ * site.h
+ *		A place in a query where a kernel may run.
+ *
+ * Rows decide, not estimates.  A site only counts them at first.  Once it has
+ * seen enough it describes its kernel and looks for it, and from then on its
+ * rows count towards having that shape compiled.
+ */
+#ifndef DJ_SITE_H
+#define DJ_SITE_H
+
+#include "lib/stringinfo.h"
+
+#include "code/shape.h"
+#include "kernel/query.h"
+
+typedef enum DjSiteState
+{
+	DJ_SITE_COLD,
+	DJ_SITE_WAITING,
+	DJ_SITE_RUNNING,
+	DJ_SITE_STOPPED
+} DjSiteState;
+
+typedef struct DjSite DjSite;
+
+/*
+ * Writes the description and returns NULL, or returns why there is none.  It
+ * runs in the query's memory context.
+ */
+typedef const char *(*DjLowerCallback)(DjSite *site, StringInfo description);
+
+struct DjSite
+{
+	DjSiteState state;
+	DjKind kind;
+	int64 countdown; /* rows until the next look */
+	int64 interval;	 /* what the countdown started from */
+	const DJImage *image;
+
+	uint64 rows; /* offered to the kernel */
+	uint64 pages;
+	uint64 handed_back;
+
+	DjQuery *query;
+	PlanState *node;
+	PlanState *input; /* a scan that the kernel has taken in, or NULL */
+	DjLowerCallback lower;
+	DjShape *shape;
+	const char *reason; /* why no kernel runs, or what it leaves out */
+	bool delegated;		/* llvmjit has compiled it instead */
+
+	/* A site whose kernel would do this one's work too, and so comes first. */
+	const DjSite *covered_by;
+	bool postponed;
+	DjSite *next;
+};
+
+/* A query's sites, oldest first. */
+typedef struct DjSiteList
+{
+	DjSite *first;
+	DjSite **last;
+	MemoryContextCallback release;
+} DjSiteList;
+
+extern void dj_site_init(DjSite *site, DjQuery *query, DjKind kind,
+						 PlanState *node, DjLowerCallback lower);
+extern bool dj_site_look(DjSite *site);
+extern void dj_site_stop(DjSite *site, const char *reason);
+extern void dj_site_hand_back(DjSite *site, int rows);
+
+/*
+ * Counts rows that are about to be processed, and returns whether the kernel
+ * can take them.  It may wait, so no buffer lock may be held.
+ */
+static inline bool
+dj_site_tick(DjSite *site, int rows)
+{
+	if (site->state == DJ_SITE_RUNNING)
+		return true;
+	site->countdown -= rows;
+	return site->countdown <= 0 && dj_site_look(site);
+}
+
+#endif /* DJ_SITE_H */

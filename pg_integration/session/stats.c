@@ -1,0 +1,44 @@
+/*
+ * stats.c
+ *		This backend's counters, for the deformjit_stats view.
+ */
+#include "postgres.h"
+
+#include "storage/ipc.h"
+
+#include "session/settings.h"
+#include "session/stats.h"
+
+DjStats dj_stats[DJ_NUM_KINDS];
+
+const char *const dj_kind_names[DJ_NUM_KINDS] = {
+	"deform", "qual", "project", "transition", "scan", "aggregate", "btree"};
+
+static void
+log_stats(int code, Datum argument)
+{
+	for (int kind = 0; dj_log_stats && kind < DJ_NUM_KINDS; kind++)
+	{
+		const DjStats *stats = &dj_stats[kind];
+
+		if (stats->rows == 0 && stats->compiled == 0 && stats->failed == 0)
+			continue;
+		ereport(LOG_SERVER_ONLY,
+				errmsg_internal(
+					"deformjit %s kernels: rows=" UINT64_FORMAT
+					" pages=" UINT64_FORMAT " handed_back=" UINT64_FORMAT
+					" compiled=" UINT64_FORMAT " cache_hits=" UINT64_FORMAT
+					" failed=" UINT64_FORMAT,
+					dj_kind_names[kind], stats->rows, stats->pages,
+					stats->handed_back, stats->compiled, stats->cache_hits,
+					stats->failed),
+				errhidestmt(true));
+	}
+}
+
+/* The log is the only place where all backends' and workers' counts meet. */
+void
+dj_stats_log_at_exit(void)
+{
+	on_proc_exit(log_stats, (Datum) 0);
+}
