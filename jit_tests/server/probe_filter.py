@@ -38,7 +38,7 @@ with start_server() as server:
     check_filtered(db, join.format("RIGHT"))
     check_filtered(db, "SELECT s FROM big WHERE i4 IN (SELECT i4 FROM small)")
     check_filtered(db, "SELECT sum(big.i8) FROM big JOIN small USING (i4)")
-    check_counts(db, join.format(""), "scan")
+    check_counts(db, join.format("") + " WHERE big.b < 2", "scan")
 
     # These need the rows that have no partner, or have a key that the filter cannot hash.
     for query in (
@@ -47,7 +47,7 @@ with start_server() as server:
         "SELECT s FROM big WHERE NOT EXISTS (SELECT FROM small WHERE small.i4 = big.i4)",
         "SELECT big.i4 FROM big JOIN small USING (s)",
     ):
-        check(db, query, "scan")
+        check(db, query, "project", absent=["scan"])
         assert not any(int(kernel["rows"]) for kernel in filters(db, query)), query
 
     # A row without a partner still raises its errors.
@@ -69,7 +69,7 @@ with start_server() as server:
 
     with db.rolled_back({"work_mem": "64kB", "hash_mem_multiplier": 1}):
         query = "SELECT big.s, other.s FROM big JOIN (TABLE big LIMIT 4000) AS other USING (i4)"
-        check(db, query, "scan")
+        check(db, query, "project")
         assert "several batches" in filters(db, query)[0]["reason"]
 
     db.configure(PARALLEL)

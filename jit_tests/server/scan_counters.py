@@ -8,7 +8,7 @@ from sample import create_sample
 QUERIES = [
     ("SELECT * FROM sample WHERE b = 1", "scan"),
     ("SELECT * FROM sample WHERE b = 1 LIMIT 100", "scan"),
-    ("SELECT * FROM sample LIMIT 1000", "scan"),
+    ("SELECT * FROM sample WHERE a > 0 LIMIT 1000", "scan"),
     ("SELECT * FROM sample WHERE b < 2 AND c ~ '7'", "scan"),
     (
         "SELECT (SELECT a FROM sample WHERE a > n LIMIT 1) FROM generate_series(1, 900, 99) n",

@@ -29,11 +29,12 @@ with start_server() as server:
                     seen.append(db.run("DELETE FROM sample WHERE CURRENT OF c RETURNING a").rows)
             return seen
 
-    for query in ("SELECT * FROM sample WHERE b < 2", "SELECT a + 1 FROM sample"):
+    walks = {"scan": "SELECT * FROM sample WHERE b < 2", "project": "SELECT a + 1 FROM sample"}
+    for kind, query in walks.items():
         for settings in (EAGER, SWITCHING):
             before = stats(db)
             assert walk(query, settings) == walk(query, INTERPRETED)
-            assert stats_since(db, before)["scan"]["pages"] > 0
+            assert stats_since(db, before)[kind]["rows"] > 0
 
     check(db, "SELECT ctid, xmin, tableoid, sample FROM sample WHERE b = 1", "scan")
     check(db, "SELECT a FROM sample WHERE b = 1 AND ctid::text LIKE '(3,%'", "scan")

@@ -21,6 +21,8 @@
 #include "jit/expression.h"
 #include "lower/lowering.h"
 #include "server/compat.h"
+#include "server/heap.h"
+#include "server/memory.h"
 #include "source/heap.h"
 
 /* Saves looking the node up for each row.  Only valid while it matches. */
@@ -166,11 +168,6 @@ select_rows(DjScan *scan)
 	scan->selector = &scan->page;
 	scan->time_zone = NULL;
 	scan->candidates += rows;
-	if (scan->node->ss.ps.qual == NULL)
-	{
-		site->rows += rows;
-		site->pages++;
-	}
 }
 
 /* Accounts for the rows before "row", of which "absorbed" passed the qual. */
@@ -294,8 +291,7 @@ next_row(PlanState *node)
 		int row;
 
 		CHECK_FOR_INTERRUPTS();
-		if (!econtext->ecxt_per_tuple_memory->isReset)
-			ResetExprContext(econtext);
+		dj_reset_memory(econtext->ecxt_per_tuple_memory);
 
 		/* A rescan clears rs_inited, and may have changed the parameters. */
 		if (unlikely(!scan->on_page || !scan->heap->rs_inited ||
@@ -317,8 +313,7 @@ next_row(PlanState *node)
 static pg_noinline TupleTableSlot *
 project_row(PlanState *node)
 {
-	if (!node->ps_ExprContext->ecxt_per_tuple_memory->isReset)
-		ResetExprContext(node->ps_ExprContext);
+	dj_reset_memory(node->ps_ExprContext->ecxt_per_tuple_memory);
 	return ExecProject(node->ps_ProjInfo);
 }
 
@@ -362,13 +357,8 @@ find_obstacle(const DjQuery *query, const SeqScanState *node)
 		return "deformjit.scan is off";
 	if (!dj_may_deform(query))
 		return "jit_tuple_deforming is off";
-	if (node->ss.ss_currentRelation->rd_tableam != GetHeapamTableAmRoutine())
-		return "the table is not a heap";
-
-	/* With any other snapshot the server does not collect visible rows. */
-	if (!IsMVCCSnapshot(query->estate->es_snapshot))
-		return "the snapshot is not an ordinary one";
-	return NULL;
+	return dj_heap_obstacle(node->ss.ss_currentRelation,
+							query->estate->es_snapshot);
 }
 
 void

@@ -20,6 +20,7 @@
 #include "jit/expression.h"
 #include "lower/transitions.h"
 #include "server/compat.h"
+#include "server/memory.h"
 #include "sink/aggregate/aggregate.h"
 #include "sink/aggregate/groups.h"
 #include "sink/aggregate/lower.h"
@@ -200,8 +201,7 @@ absorb_row(DjAggregate *aggregate, TupleTableSlot *slot)
 	MemoryContextSwitchTo(old);
 	if (unlikely(status != DJ_DONE))
 		pass_on(feed, status);
-	if (!econtext->ecxt_per_tuple_memory->isReset)
-		ResetExprContext(econtext);
+	dj_reset_memory(econtext->ecxt_per_tuple_memory);
 	return status == DJ_DONE;
 }
 
