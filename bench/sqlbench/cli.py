@@ -12,7 +12,7 @@ from . import BenchError, chart, options, progress
 from .engines import DEFORMJIT, Engine
 from .machine import describe_machine
 from .measure import measure
-from .queries import read_queries
+from .own import read_queries
 from .report import (
     Report,
     format_milliseconds,
@@ -42,8 +42,7 @@ def main() -> int:
 def _run(arguments: Namespace) -> int:
     workloads = _choose_workloads(arguments)
     if arguments.list:
-        for query in (query for workload in workloads for query in workload.queries):
-            print(f"-- {query.label}\n{query.sql or '-- pgbench ' + shlex.join(query.pgbench)};")
+        _list(workloads)
         return 0
     installation = Installation(arguments.pg_config)
     if arguments.database is not None:
@@ -64,6 +63,17 @@ def _run(arguments: Namespace) -> int:
         return 0
 
 
+def _list(workloads: list[Workload]) -> None:
+    for workload in workloads:
+        shown = 0
+        for query in workload.queries:
+            for statement in query.session[shown:]:
+                print(f"{statement.sql};")
+            shown = len(query.session)
+            print(f"-- {query.label}")
+            print(f"{query.sql or '-- pgbench ' + shlex.join(query.pgbench)};")
+
+
 def _start_server(installation: Installation, arguments: Namespace) -> Server:
     engines = arguments.default_engines + arguments.engines
     ours = any(engine.provider == DEFORMJIT for engine in engines)
@@ -74,10 +84,17 @@ def _start_server(installation: Installation, arguments: Namespace) -> Server:
 
 def _choose_workloads(arguments: Namespace) -> list[Workload]:
     tools = arguments.build / "tpch-tools"
-    size = Size(arguments.rows, arguments.scale, arguments.seconds, arguments.quick, tools)
+    size = Size(
+        arguments.rows,
+        arguments.scale,
+        arguments.seconds,
+        arguments.quick,
+        tools,
+        arguments.pg_config,
+    )
     workloads = [WORKLOADS[name](size) for name in arguments.workloads]
     if arguments.queries:
-        queries = read_queries(arguments.queries, arguments.queries.stem)
+        queries = read_queries(arguments.queries, arguments.build / "queries-tools")
         if arguments.setup:
             workloads.append(from_script("own", arguments.setup, queries))
         else:
@@ -125,7 +142,8 @@ def _benchmark(target: Target, workloads: list[Workload], arguments: Namespace) 
                 try:
                     found = measure(target, query, group, arguments.runs)
                 except QueryError as error:
-                    progress(f"[{done}/{total}] {query.label} failed: {error}")
+                    origin = f"\n  at: {query.origin}" if query.origin else ""
+                    progress(f"[{done}/{total}] {query.label} failed: {error}{origin}")
                     if error.error.severity != "ERROR":
                         raise
                     failed = True

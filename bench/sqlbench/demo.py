@@ -8,7 +8,7 @@ from pgsandbox import Installation, SandboxError, Server, configured_pg_config
 from . import BENCH, progress
 from .engines import ENGINES, Engine
 from .measure import measure
-from .queries import read_queries
+from .queries import built_in_queries
 from .report import Report
 from .targets import SERVER_SETTINGS, Throwaway
 from .workloads import from_script
@@ -17,7 +17,7 @@ _RUNS = 5
 
 
 def show(build: Path, rows: int) -> int:
-    queries = read_queries(BENCH / "queries" / "demo.sql", "query")
+    queries = built_in_queries("demo", "query")
     installation = Installation(configured_pg_config(build))
     progress(f"==> Starting a throwaway {installation.version} with jit_provider = 'deformjit'")
     with Server(installation, build, {**SERVER_SETTINGS, "shared_buffers": "512MB"}) as server:

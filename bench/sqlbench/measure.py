@@ -6,11 +6,22 @@ from dataclasses import dataclass
 
 from pgsandbox import Result, Row, Session, Settings
 
+from . import BenchError
 from .engines import DEFORMJIT, INTERPRETER, Engine
 from .queries import Query
 from .targets import Target
 
 Answer = tuple[str, Counter[Row]]
+
+# A user's statements must leave these alone: they say how the rest is read, and that it only reads.
+_FIXED_SETTINGS = (
+    "client_encoding",
+    "standard_conforming_strings",
+    "default_transaction_read_only",
+)
+_EXTENSION_SCHEMA = (
+    "SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'deformjit'"
+)
 
 
 @dataclass
@@ -82,7 +93,7 @@ class _Runner:
         if self._ours and not timed and not engine.cold:
             settings["deformjit.compile"] = "eager"
         self._target.settle(empty_cache=engine.cold)
-        self._db = self._db or self._target.connect()
+        self._db = self._db or self._connect()
         if query.pgbench:
             seconds = self._target.pgbench(query.pgbench, settings)
             self.checked = _answer(self._db.run(query.check))
@@ -91,19 +102,33 @@ class _Runner:
         if timed:
             self.seconds.append(seconds)
 
+    def _connect(self) -> Session:
+        db = self._target.connect()
+        for statement in self._query.session:
+            before = {name: db.value(f"SHOW {name}") for name in _FIXED_SETTINGS}
+            if error := db.attempt(statement.sql).error:
+                raise BenchError(f"{statement.origin}: {error}")
+            for name, value in before.items():
+                if db.value(f"SHOW {name}") != value:
+                    raise BenchError(f"{statement.origin}: the queries need {name} = {value}")
+        if self._query.executions:
+            db.run(f"PREPARE timed AS {self._query.sql}")
+        return db
+
     def _run_sql(self, db: Session, settings: Settings, *, check: bool) -> float:
         with db.rolled_back(settings):
             if self._query.before:
                 db.run(self._query.before)
-            result = db.run(self._query.sql)
-            self.answers.append(_answer(result))
+            statements = ["EXECUTE timed"] * self._query.executions or [self._query.sql]
+            results = [db.run(sql) for sql in statements]
+            self.answers += map(_answer, results)
             if check and self._query.check:
                 self.checked = _answer(db.run(self._query.check))
         # Only afterwards: reading the counters loads the provider, which a first run must pay for.
         if self._ours:
-            counted = _kernel_rows(db)
+            counted = kernel_rows(db)
             self.kernels, self._counted = counted - self._counted, counted
-        return result.seconds
+        return sum(result.seconds for result in results)
 
 
 def _interleave(
@@ -129,10 +154,14 @@ def _answer(result: Result) -> Answer:
     return result.tag, Counter(result.rows)
 
 
-def _kernel_rows(db: Session) -> Counter[str]:
+def kernel_rows(db: Session) -> Counter[str]:
     """Empty where the extension is not created."""
     with db.rolled_back(INTERPRETER.settings):
-        result = db.attempt("SELECT kind, rows, handed_back FROM deformjit_stats")
+        # The user's search_path may not reach the view.
+        schema = db.run(_EXTENSION_SCHEMA).rows
+        if not schema:
+            return Counter()
+        result = db.attempt(f"SELECT kind, rows, handed_back FROM {schema[0][0]}.deformjit_stats")
     counts: Counter[str] = Counter()
     for kind, rows, handed_back in result.rows:
         counts[str(kind)] += int(rows or 0)

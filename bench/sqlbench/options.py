@@ -22,10 +22,10 @@ def parse() -> argparse.Namespace:
     add("--only", type=_pattern, default="", metavar="REGEX", help="queries, as section/name")
     add("--list", action="store_true", help="print the chosen queries and stop")
     add("--quick", action="store_true", help="less data, fewer queries, runs and engines")
-    add("--rows", type=_count, help="rows per table (default: 1000000; quick: 200000)")
+    add("--rows", type=count, help="rows per table (default: 1000000; quick: 200000)")
     add("--scale", type=_scale, help="TPC-H scale factor (default: rows / 1000000)")
-    add("--runs", type=_count, help="timed runs of each query (default: 5; quick: 3)")
-    add("--seconds", type=_count, help="length of a pgbench run (default: 3; quick: 1)")
+    add("--runs", type=count, help="timed runs of each query (default: 5; quick: 3)")
+    add("--seconds", type=count, help="length of a pgbench run (default: 3; quick: 1)")
 
     add = parser.add_argument_group("what to compare with the interpreter").add_argument
     add(
@@ -100,7 +100,7 @@ def _fill_defaults(options: argparse.Namespace) -> None:
     options.engines += [of_provider(name, name) for name in options.provider] + options.variant
 
 
-def _count(text: str) -> int:
+def count(text: str) -> int:
     if not text.isdigit() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not a positive whole number")
     return int(text)

@@ -1,12 +1,18 @@
-"""What is timed, and the reader of query files."""
+"""What is timed."""
 
 import re
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from pgsandbox import Settings
 
-from . import BenchError
+from . import BENCH
+
+
+@dataclass(frozen=True)
+class Statement:
+    sql: str
+    # FILE:LINE
+    origin: str
 
 
 @dataclass(frozen=True)
@@ -15,6 +21,10 @@ class Query:
     section: str
     name: str
     sql: str
+    # FILE:LINE, if the query is the user's.
+    origin: str = ""
+    # Untimed, once on every connection.
+    session: tuple[Statement, ...] = ()
     # Untimed, in the same transaction: what comes first, and a proof of what `sql` does not show.
     before: str = ""
     check: str = ""
@@ -22,6 +32,8 @@ class Query:
     deformjit_settings: Settings = field(default_factory=dict)
     # Every engine gets a new connection for every run.
     fresh: bool = False
+    # If not 0, `sql` is prepared, and a run executes it this many times.
+    executions: int = 0
     # Arguments of a pgbench run that is timed in place of `sql`.
     pgbench: tuple[str, ...] = ()
 
@@ -30,29 +42,11 @@ class Query:
         return f"{self.section}/{self.name}"
 
 
-_TOKEN = re.compile(
-    r"""(?P<comment>--[^\n]*|/\*.*?\*/) | [eE]'(?:\\.|''|[^'\\])*' | '[^']*' | "[^"]*"
-        | (?P<tag>\$(?:[^\W\d]\w*)?\$).*?(?P=tag) | \w[\w$]* | .""",
-    re.VERBOSE | re.DOTALL,
-)
-
-
-def read_queries(file: Path, section: str) -> list[Query]:
-    """Splits a file at semicolons. A one-word comment before a statement names it."""
-    queries: list[Query] = []
-    name, text = "", ""
-    for token in _TOKEN.finditer(file.read_text(encoding="utf-8-sig") + "\n;"):
-        if token[0] == ";":
-            if text:
-                number = str(len(queries) + 1)
-                if any(query.name == name for query in queries):
-                    name = f"{name}-{number}"
-                queries.append(Query(section, name or number, text.rstrip()))
-            name, text = "", ""
-        elif text or not (token["comment"] or token[0].isspace()):
-            text += token[0]
-        elif word := re.fullmatch(r"--\s*([\w.-]+)\s*", token[0]):
-            name = word[1]
-    if not queries:
-        raise BenchError(f"{file} holds no query")
-    return queries
+def built_in_queries(stem: str, section: str = "") -> list[Query]:
+    """Reads a file of bench/queries, in which a line `-- name` starts each query."""
+    text = (BENCH / "queries" / f"{stem}.sql").read_text(encoding="utf-8")
+    _, *parts = re.split(r"^-- (\S+)\n", text, flags=re.MULTILINE)
+    return [
+        Query(section or stem, name, sql.strip().removesuffix(";"))
+        for name, sql in zip(parts[::2], parts[1::2], strict=True)
+    ]

@@ -36,7 +36,7 @@ class Report:
         lines = ["Speed-up over the interpreter (median of the rounds; higher is better)."]
         lines += [f"- {name}: {value}" for name, value in self.context.items()]
         for section in self.sections:
-            lines += ["", *_align(self._section_rows(section))]
+            lines += ["", *align(self._section_rows(section))]
         return "\n".join(lines) + "\n"
 
     def _section_rows(self, section: str) -> list[list[str]]:
@@ -48,7 +48,7 @@ class Report:
             last = next(cell for cell in reversed(cells) if cell)
             kernels = found.get((query, WARM.name), last).kernels
             interpreted = format_milliseconds(last.interpreter_seconds)
-            rows.append([query, interpreted, *map(format_speedup, cells), _format_kernels(kernels)])
+            rows.append([query, interpreted, *map(format_speedup, cells), format_kernels(kernels)])
         if len(rows) > 2:
             for name, summary in (("geomean", statistics.geometric_mean), ("lowest", min)):
                 figures = (f"{summary(self.speedups(section, e)):.2f}x" for e in engines)
@@ -87,7 +87,7 @@ def format_speedup(measurement: Measurement | None) -> str:
     return f"{measurement.speedup:.2f}x{marks[measurement.answer]}"
 
 
-def _format_kernels(kernels: dict[str, int]) -> str:
+def format_kernels(kernels: dict[str, int]) -> str:
     return ", ".join(f"{kind} {rows}" for kind, rows in kernels.items())
 
 
@@ -95,7 +95,7 @@ def _distinct(items: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(items))
 
 
-def _align(rows: list[list[str]]) -> list[str]:
+def align(rows: list[list[str]]) -> list[str]:
     """The first and last columns hold text, the others figures."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     figures = range(1, len(widths) - 1)

@@ -2,12 +2,11 @@
 
 import json
 import subprocess
-import venv
 from pathlib import Path
 
 from pgsandbox import Server
 
-from . import BENCH, BenchError, progress
+from . import BENCH, BenchError, packages
 
 _TABLES = ("region", "nation", "supplier", "customer", "part", "partsupp", "orders", "lineitem")
 _PRINT_QUERIES = (
@@ -16,17 +15,7 @@ _PRINT_QUERIES = (
 
 
 def install(directory: Path) -> Path:
-    """Makes a virtual environment with requirements.txt, once; returns its bin directory."""
-    requirements = BENCH / "requirements.txt"
-    installed = directory / requirements.name
-    if not installed.exists() or installed.read_text() != requirements.read_text():
-        progress(f"installing the TPC-H tools in {directory}")
-        venv.create(directory, with_pip=True, clear=True)
-        pip = [str(directory / "bin" / "pip"), "install", "--quiet", "--disable-pip-version-check"]
-        if subprocess.run([*pip, "--only-binary=:all:", "-r", requirements]).returncode:
-            raise BenchError(f"pip could not install {requirements}, which tpch needs")
-        installed.write_text(requirements.read_text())
-    return directory / "bin"
+    return packages.install(BENCH / "requirements.txt", directory, "tpch")
 
 
 def query_texts(programs: Path) -> list[tuple[int, str]]:

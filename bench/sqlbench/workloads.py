@@ -6,10 +6,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from pgsandbox import Server
+from pgsandbox import Installation, SandboxError, Server
 
-from . import BENCH, tpch
-from .queries import Query, read_queries
+from . import BENCH, BenchError, tpch
+from .queries import Query, built_in_queries
+from .script import require_text
+
+_STILL_IN = """DO $$ BEGIN IF pg_catalog.current_database() <> '{}' THEN
+RAISE 'the script connects to another database; make the dump without --create'; END IF; END $$"""
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,7 @@ class Size:
     quick: bool
     # Where to install the tools that a workload needs.
     tools: Path
+    pg_config: str
 
 
 @dataclass(frozen=True)
@@ -32,14 +37,26 @@ class Workload:
 
 
 def from_script(name: str, script: Path, queries: list[Query], **variables: object) -> Workload:
-    text = script.read_text(encoding="utf-8-sig")
-    fingerprint = hashlib.sha256(f"{variables}{text}".encode()).hexdigest()[:8]
+    content = script.read_bytes()
+    require_text(script, content[:1024])
+    fingerprint = hashlib.sha256(str(variables).encode())
+    fingerprint.update(content)
     options = [f"--variable={variable}={value}" for variable, value in variables.items()]
-    return Workload(
-        f"{name}_{fingerprint}",
-        lambda server, database: server.psql(database, *options, input=text),
-        queries,
-    )
+    # A pipe can be read only once.
+    # A pipe can be read only once.
+    piped = content if script.is_fifo() else None
+
+    def load(server: Server, database: str) -> None:
+        file = script.resolve() if script.is_relative_to("/dev") else script
+        if piped is not None:
+            file = server.directory / "piped.sql"
+            file.write_bytes(piped)
+        try:
+            server.psql_file(database, file, *options, f"--command={_STILL_IN.format(database)}")
+        except SandboxError as error:
+            raise BenchError(f"cannot load {script}: {error}") from None
+
+    return Workload(f"{name}_{fingerprint.hexdigest()[:8]}", load, queries)
 
 
 def _built_in(name: str, queries: list[Query], **variables: object) -> Workload:
@@ -71,10 +88,7 @@ def _filter(size: Size) -> Workload:
 
 
 def _ragged(size: Size) -> Workload:
-    quals, aggregates = (
-        read_queries(BENCH / "queries" / f"{section}.sql", section)
-        for section in ("ragged-quals", "ragged-aggregates")
-    )
+    quals, aggregates = built_in_queries("ragged-quals"), built_in_queries("ragged-aggregates")
     grouping = "SELECT id, count(*), sum(price), max(a) FROM ragged GROUP BY id"
     queries = [
         Query("ragged-sum", "sum", "SELECT sum(a) FROM ragged"),
@@ -83,6 +97,29 @@ def _ragged(size: Size) -> Workload:
         _unsent(Query("ragged-groups", "group-per-row", grouping), size),
     ]
     return _built_in("ragged", queries, rows=size.rows)
+
+
+def _groups(size: Size) -> Workload:
+    queries = [_unsent(query, size) for query in built_in_queries("groups")]
+    return _built_in("groups", queries, rows=size.rows)
+
+
+def _app(size: Size) -> Workload:
+    # The data's days and months are UTC's.
+    queries = [replace(query, settings={"timezone": "UTC"}) for query in built_in_queries("app")]
+    return _built_in("app", queries, rows=size.rows)
+
+
+def _slower(size: Size) -> Workload:
+    # The script computes its statements, so even listing them takes a server.
+    with Server(Installation(size.pg_config)) as server:
+        server.psql_file("postgres", BENCH / "workloads" / "slower.sql", "--variable=list_only=on")
+        rows = server.connect().run("SELECT name, times, statement FROM slower").rows
+    queries = [
+        Query("slower", str(name), str(sql), executions=int(str(times)))
+        for name, times, sql in rows
+    ]
+    return _built_in("slower", queries)
 
 
 def _numeric(size: Size) -> Workload:
@@ -173,7 +210,10 @@ WORKLOADS: dict[str, Callable[[Size], Workload]] = {
     "deform": _deform,
     "filter": _filter,
     "ragged": _ragged,
+    "groups": _groups,
     "numeric": _numeric,
+    "app": _app,
+    "slower": _slower,
     "traps": _traps,
     "btree": _btree,
     "tpch": _tpch,

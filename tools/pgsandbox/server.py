@@ -146,6 +146,15 @@ class Server:
         """Runs a psql script, given as `input`, that must succeed."""
         self.run("psql", "-Xq", "--variable=ON_ERROR_STOP=1", *arguments, database, **options)
 
+    def psql_file(self, database: str, script: Path, *arguments: str, **options: Any) -> None:
+        """Runs a script that must succeed, as this process's user and in the script's directory.
+
+        So \\i and \\copy find the files beside it, even if the server's user cannot read them.
+        """
+        caller = {"user": None, "group": None, "extra_groups": None, "errors": "backslashreplace"}
+        file = f"--file={script.absolute()}"
+        self.psql(database, file, *arguments, cwd=script.parent, **caller, **options)
+
     def give(self, path: Path) -> None:
         """Makes the server's user the owner of a file or directory."""
         if self._owner:

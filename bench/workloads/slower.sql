@@ -1,0 +1,73 @@
+-- Kinds of statement on which a JIT provider can lose to jit = off. Each row of the table "slower" is timed prepared, "times" times in a row.
+-- To add one, append an INSERT at the end, and put what it reads before the VACUUM. psql variable: list_only, which leaves out the data.
+\if :{?list_only}
+\else
+CREATE TABLE outer_rows AS SELECT generate_series(1, 20000) AS a;
+CREATE TABLE rules AS SELECT i AS a, 'item ' || md5(i::text) AS s FROM generate_series(1, 1000) i;
+CREATE TABLE small AS SELECT i AS a, md5(i::text) AS s FROM generate_series(1, 4000) i;
+CREATE TABLE long_texts AS SELECT repeat('x', 1900) || i AS s FROM generate_series(1, 3000) i;
+CREATE TABLE dim AS SELECT i % 10 AS k, i AS x FROM generate_series(1, 500) i;
+SELECT format('CREATE TABLE wide AS SELECT i %% 10 AS k, %s, i AS z FROM generate_series(1, 10000) i',
+              string_agg(format('CASE WHEN i %% 7 <> %s THEN ''v'' || i END AS c%s', j % 7, j), ', ' ORDER BY j))
+FROM generate_series(1, 40) j \gexec
+SELECT format('CREATE TABLE widest AS SELECT %s FROM generate_series(1, 3000) i',
+              string_agg(format('nullif((i %% 9)::text, %L) AS c%s', j % 9, j), ', ' ORDER BY j))
+FROM generate_series(0, 1599) j \gexec
+CREATE TABLE parts (a int, b int, s text) PARTITION BY HASH (b);
+SELECT format('CREATE TABLE parts_%s PARTITION OF parts FOR VALUES WITH (MODULUS 100, REMAINDER %1$s)', i) FROM generate_series(0, 99) i \gexec
+INSERT INTO parts SELECT i, i, 'v' || i FROM generate_series(0, 99999) i;
+CREATE INDEX ON small (a);
+CREATE FUNCTION point_reads() RETURNS bigint LANGUAGE plpgsql AS $$
+DECLARE total bigint := 0; one text;
+BEGIN
+  FOR i IN 1..4000 LOOP SELECT s INTO one FROM small WHERE a = i; total := total + length(one); END LOOP;
+  RETURN total;
+END $$;
+CREATE TABLE many_parts (a int, b int) PARTITION BY RANGE (b);
+SELECT format('CREATE TABLE many_parts_%s PARTITION OF many_parts FOR VALUES FROM (%s) TO (%s)', i, i * 100, i * 100 + 100) FROM generate_series(0, 399) i \gexec
+INSERT INTO many_parts SELECT i, i FROM generate_series(0, 39999) i;
+CREATE TABLE keys AS SELECT i AS a, repeat(md5(i::text), 8) AS s FROM generate_series(1, 50000) i;
+CREATE TABLE triples AS SELECT i / 3 AS k, i AS a FROM generate_series(0, 299999) i;
+CREATE INDEX ON triples (k);
+CREATE TABLE compressed AS SELECT i AS a, repeat(md5(i::text), CASE WHEN i % 5 < 2 THEN 100 ELSE 1 END) AS s FROM generate_series(1, 50000) i;
+CREATE TABLE out_of_line (a int, s text);
+ALTER TABLE out_of_line ALTER s SET STORAGE EXTERNAL;
+INSERT INTO out_of_line SELECT i, repeat(md5(i::text), 100) FROM generate_series(1, 10000) i;
+CREATE TABLE not_numbers AS SELECT i AS a, 'NaN'::numeric(12,2) AS n FROM generate_series(1, 200000) i;
+SELECT format('CREATE TABLE few AS SELECT %s FROM generate_series(1, 200) i', string_agg(format('i + %s AS c%1$s', j), ', ' ORDER BY j))
+FROM generate_series(0, 19) j \gexec
+-- 400 shapes, each far below deformjit.compile_rows. The setting keeps the benchmark's warm-up from compiling them.
+CREATE FUNCTION cold_shapes() RETURNS bigint LANGUAGE plpgsql SET deformjit.compile = background AS $$
+DECLARE total bigint := 0; one bigint;
+BEGIN
+  FOR i IN 0..399 LOOP
+    EXECUTE format('SELECT sum(c%s) FROM few WHERE c%s > 100', i / 20, i % 20) INTO one;
+    total := total + one;
+  END LOOP;
+  RETURN total;
+END $$;
+
+VACUUM (FREEZE, ANALYZE);
+\endif
+
+CREATE TABLE slower (name text PRIMARY KEY, times int, statement text);
+INSERT INTO slower VALUES ('rescan_stops_early', 1, (SELECT format('SELECT sum((SELECT a FROM rules r WHERE %s AND r.a <= o.a LIMIT 1)) FROM outer_rows o', string_agg(format('s NOT LIKE ''%%bad%s%%''', i), ' AND ')) FROM generate_series(0, 9) i));
+INSERT INTO slower VALUES ('exists_stops_early', 3, $$SELECT count(*) FROM outer_rows o WHERE a < 0 OR EXISTS (SELECT FROM rules r WHERE s LIKE '%item%' AND r.a <= o.a)$$);
+INSERT INTO slower VALUES ('wide_row_meets_many', 1, 'SELECT count(*) FROM wide JOIN dim USING (k) WHERE wide.z < dim.x');
+INSERT INTO slower VALUES ('wide_row_and_set_function', 1, 'SELECT count(u) + count(c39) + count(z) FROM (SELECT c39, z, generate_series(1, 30) u FROM wide OFFSET 0) s');
+INSERT INTO slower VALUES ('long_list', 50, (SELECT format('SELECT count(*) FROM rules WHERE a IN (%s)', string_agg((i * 7919 % 1000003)::text, ',')) FROM generate_series(1, 10000) i));
+INSERT INTO slower VALUES ('long_list_per_partition', 1, (SELECT format('SELECT count(*) FROM parts WHERE s IN (%s)', string_agg(quote_literal('v' || i * 7919 % 1000003), ',')) FROM generate_series(1, 10000) i));
+INSERT INTO slower VALUES ('big_case_per_partition', 3, (SELECT format('SELECT sum(CASE %s END) FROM parts', string_agg(format('WHEN a < %s THEN %s', 100000 + i, i), ' ')) FROM generate_series(1, 200) i));
+INSERT INTO slower VALUES ('refused_case_per_partition', 3, (SELECT format('SELECT sum(CASE %s END) FROM parts', string_agg(format('WHEN a < %s THEN %s', 100000 + i, i), ' ')) FROM generate_series(1, 2000) i));
+INSERT INTO slower VALUES ('short_list_long_texts', 50, $$SELECT count(*) FROM long_texts WHERE s IN ('a', 'b', 'c', 'd', 'e')$$);
+INSERT INTO slower VALUES ('every_row_a_group', 30, 'SELECT count(n) FROM (SELECT count(*) AS n FROM small GROUP BY s) g');
+INSERT INTO slower VALUES ('last_of_1600_columns', 3, 'SELECT count(c1599) FROM widest');
+INSERT INTO slower VALUES ('pruned_while_running', 100, 'SELECT sum(a) FROM parts WHERE b = (SELECT 77)');
+INSERT INTO slower VALUES ('point_reads_in_a_loop', 3, 'SELECT point_reads()');
+INSERT INTO slower VALUES ('pruned_from_400_partitions', 50, 'SELECT b % 3, count(*), sum(a) FROM many_parts WHERE b = (SELECT 777) AND a > 0 GROUP BY 1');
+INSERT INTO slower VALUES ('costly_group_key', 1, 'SELECT count(n) FROM (SELECT count(*) AS n FROM keys GROUP BY md5(s)) g');
+INSERT INTO slower VALUES ('sorted_groups_of_three', 1, 'SELECT k, count(*), sum(a) FROM triples GROUP BY k ORDER BY k OFFSET 99990');
+INSERT INTO slower VALUES ('shapes_never_hot', 2, 'SELECT cold_shapes()');
+INSERT INTO slower VALUES ('compressed_values', 1, $$SELECT count(*), sum(a) FROM compressed WHERE s LIKE 'a%'$$);
+INSERT INTO slower VALUES ('out_of_line_values', 1, $$SELECT count(*), sum(a) FROM out_of_line WHERE s LIKE 'a%'$$);
+INSERT INTO slower VALUES ('every_row_a_rare_path', 2, 'SELECT count(*) FROM not_numbers WHERE n * 2 > 100');
