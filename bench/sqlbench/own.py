@@ -13,7 +13,7 @@ _SESSION = re.compile(
       | select\s(pg_catalog\s\.\s)?set_config\s
       | create\s(or\sreplace\s)?((global|local)\s)?temp(orary)?\s
       | create\s(or\sreplace\s)?\w+\spg_temp\s\.
-      | (select|with)\s.*\sinto\s((global|local)\s)?temp(orary)?\s(?!\(|values|select|with)""",
+      | (select|with)\s.*(?<!\sinsert)(?<!\smerge)\sinto\s((global|local)\s)?temp(orary)?\s""",
     re.VERBOSE | re.DOTALL,
 )
 _REFUSALS = {

@@ -21,14 +21,14 @@ _HARMLESS = re.compile(
     re.VERBOSE,
 )
 _INCLUDE = re.compile(r"(?:i|ir|include|include_relative)\s+(.+)")
-_NAME = re.compile(r"\s*--\s*([^\W_][\w.-]*)\s*")
+_NAME = re.compile(r"--\s*([^\W_][\w.-]*)\s*")
 
 
 @dataclass(frozen=True)
 class ScriptStatement(Statement):
     # The last one-word comment before it.
     name: str
-    # Its tokens in lower case, with a space after each.
+    # Its tokens in lower case, with a space after each and none inside.
     words: str
 
 
@@ -80,16 +80,16 @@ class ScriptReader:
                 elif re.search(r"[\\`]", source[1:]) or not _HARMLESS.fullmatch(source[1:].strip()):
                     raise BenchError(f"{origin}: a file of queries cannot use {source.strip()}")
             elif token.kind in ("SQL_COMMENT", "C_COMMENT"):
-                line = text[text.rfind("\n", 0, token.start) + 1 : token.end]
+                starts_line = token.start == len(gap) or "\n" in gap or "\r" in gap
                 if words:
                     comments += gap + source
-                elif word := _NAME.fullmatch(line):
+                elif starts_line and (word := _NAME.fullmatch(source)):
                     name = word[1]
             else:
                 if not words:
                     start, gap = token.start, ""
                 sql, comments = sql + comments + gap + source, ""
-                words += source.lower() + " "
+                words += "_".join(source.lower().split()) + " "
                 depth = max(0, depth + _nesting(token.kind, words, depth))
 
     def _tokens(self, file: Path, text: str) -> Iterator[_Token]:
@@ -102,7 +102,9 @@ class ScriptReader:
             tokens, error = self._scan(plain, position)
             for token in tokens:
                 if token.kind == "ASCII_92":
-                    position = (plain + "\n").index("\n", token.start)
+                    position = token.start + len(
+                        re.split(r"[\r\n]", plain[token.start :], maxsplit=1)[0]
+                    )
                     yield _Token("META", token.start, position)
                     break
                 yield token

@@ -69,6 +69,10 @@ reads("-- named\nSET work_mem = '1MB';\nSELECT 1;", named="SELECT 1")
 clashing = queries("-- 2\nTABLE a; TABLE b;\n-- x-5\nTABLE c;\n-- x\nTABLE d;\n-- x\nTABLE e;")
 assert [query.name for query in clashing] == ["2", "2-2", "x-5", "x", "x-5-5"], clashing
 
+# What is timed.
+for statement in ("SELECT 'put into temp now'", "WITH w AS (TABLE t) INSERT INTO temp TABLE w"):
+    reads(f"SELECT 1 INTO TEMP x; {statement}", q1=statement)
+
 # Meta-commands.
 reads("\\timing on\n\\echo don't\n\\set ON_ERROR_STOP 1\nSELECT\\x\n1;", q1="SELECT\n1")
 for command in ("\\set n 1", "\\c other", "\\gexec", "\\x \\\\ SELECT 2;", "\\encoding LATIN1"):
@@ -83,6 +87,7 @@ for statement in ("BEGIN", "commit", "SET LOCAL work_mem = 64"):
     refuses(queries, f"SELECT 1;\n{statement};", "q.sql:2: ", "transaction")
 
 # Encodings and line ends.
+reads("\\timing\rSELECT 1;\r-- b\rSELECT 2;\r", q1="SELECT 1", b="SELECT 2")
 reads("\ufeff-- a\r\n\\timing\r\nSELECT 'x\r\ny\rz';\r\n", a="SELECT 'x\r\ny\rz'")
 refuses(queries, "SELECT 1;\nSELECT 'é';".encode("latin-1"), "q.sql:2: this is not UTF-8")
 for encoding in ("utf-16", "utf-16-le", "utf-16-be"):
