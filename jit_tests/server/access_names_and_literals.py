@@ -20,7 +20,7 @@ with start_server() as server:
     where = f"WHERE {NAME} = {TEXT} AND later LIKE '%needle%' AND n <> 7234316346693023086"
     assert check(db, f"SELECT * FROM {NAME} {where}", "scan", settings=settings).result.rows
     sums = f"SELECT {NAME}, sum(n * 72343163.46) FROM {NAME} {where} GROUP BY 1"
-    check(db, sums, settings=settings)
+    check(db, sums, "aggregate", settings=settings)
     check(db, f"SELECT nullif({NAME}, {TEXT}) AS {NAME} FROM {NAME}", "project", settings=settings)
 
     assert "(kernel scan)" in record.read_text()

@@ -39,7 +39,7 @@ with start_server() as server, start_server(EAGER) as one, start_server(EAGER) a
     db.set("enable_partitionwise_aggregate", "on")
     pushed = "SELECT a, sum(d) FROM t GROUP BY a ORDER BY a"
     expect_plan(db, pushed, "Relations: Aggregate on")
-    assert check(db, pushed).result == db.run(pushed.replace("FROM t", "FROM whole"))
+    assert check(db, pushed, "aggregate").result == db.run(pushed.replace("FROM t", "FROM whole"))
     for shard in (one, two):
         kinds = b"".join(image.read_bytes() for image in images(shard))
         assert b"(kernel scan)" in kinds and b"(kernel aggregate)" in kinds

@@ -27,6 +27,7 @@ with start_server({"deformjit.compile_timeout": "10min"}) as server:
         check(db, query, absent=["scan", "qual"])
         expect_reason(db, query, "scan", reason)
     # Just inside the limit on nesting, the provider and the generator agree.
-    for depth in (197, 198, 199):
-        check(db, f"SELECT c0 FROM wide WHERE c100{' | 1' * depth} > 0", absent=["aggregate"])
+    nested = "SELECT c0 FROM wide WHERE c100{} > 0"
+    check(db, nested.format(" | 1" * 197), "scan")
+    check(db, nested.format(" | 1" * 198), "deform", absent=["scan"])
     assert not complaints(server)

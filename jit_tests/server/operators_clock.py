@@ -2,7 +2,7 @@
 # RUN: %python %s
 
 from edges import edge_values
-from harness import EAGER, INTERPRETED, SWITCHING, check, start_server, stats, stats_since
+from harness import EAGER, INTERPRETED, SWITCHING, check, compare, start_server, stats, stats_since
 from plans import expect_reason
 
 EUROPE = "CET-1CEST,M3.5.0,M10.5.0/3"
@@ -33,7 +33,9 @@ def check_clock(db):
 def check_errors_wait_for_their_row(db):
     for bad in ("now() + interval '300000 years'", "date_trunc('fortnight', now())"):
         check(db, f"SELECT * FROM recent WHERE CASE WHEN d IS NULL THEN z < {bad} END", "qual")
-        check(db, f"SELECT * FROM recent WHERE z < coalesce(NULLIF(z, z), {bad})", error="22")
+        check(
+            db, f"SELECT * FROM recent WHERE z < coalesce(NULLIF(z, z), {bad})", "qual", error="22"
+        )
 
 
 def check_changes_of_the_clocks(db):
@@ -47,7 +49,8 @@ def check_changes_of_the_clocks(db):
             tests += [f"timestamp '{moment[:19]}' {op} z" for op in OPERATORS]
             tests += [f"z {op} date '{day}'" for op in OPERATORS]
             check(db, f"SELECT {', '.join(tests)} FROM changes", "project")
-            counted = check(db, f"SELECT * FROM changes WHERE timestamptz '{moment}' < t").stats
+            counted = compare(db, f"SELECT * FROM changes WHERE timestamptz '{moment}' < t").stats
+            assert counted["scan"]["rows"] or counted["qual"]["rows"], moment
             kinds.add(bool(counted["scan"]["rows"]))
     assert kinds == {False, True}
 
@@ -57,7 +60,7 @@ def check_distinct(db):
     query = "SELECT d + 1, t IS DISTINCT FROM {}, d FROM changes"
     check(db, query.format("timestamptz '2024-03-29 12:00'"), "project")
     for other in ("z", "timestamptz '2024-03-31 01:00Z'", "(SELECT max(z) FROM changes)"):
-        check(db, query.format(other), "scan")
+        check(db, query.format(other), "deform")
         expect_reason(db, query.format(other), "project", "IS DISTINCT FROM with a call")
 
 

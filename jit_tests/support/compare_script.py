@@ -33,7 +33,7 @@ def run_script(server: Server, script: str, settings: Settings) -> tuple[str, di
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("script", type=Path)
-    parser.add_argument("kinds", nargs="*", help="kinds of kernel that must run (default: any)")
+    parser.add_argument("kinds", nargs="+", help="kinds of kernel that must each run")
     arguments = parser.parse_args()
     script = arguments.script.read_text()
 
@@ -47,9 +47,8 @@ def main() -> None:
             wanted, got = expected.splitlines(True), actual.splitlines(True)
             sys.stdout.writelines(difflib.unified_diff(wanted, got, "interpreted", mode))
             assert actual == expected, f"the {mode} run differs from the interpreter's"
-            assert rows, f"no kernel ran in the {mode} run"
-            missing = set(arguments.kinds) - set(rows)
-            assert not missing, f"no kernel of kind {missing} ran in the {mode} run"
+            for kind in arguments.kinds:
+                assert kind in rows, f"no {kind} kernel ran in the {mode} run"
 
 
 if __name__ == "__main__":

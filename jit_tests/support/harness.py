@@ -108,11 +108,12 @@ def check(
 ) -> Checked:
     """Asserts that `sql` gives what the interpreter gives, and that kernels did the work.
 
-    kinds:      kinds of kernel that must each have seen rows. With none, and no `absent`, any one.
-    absent:     kinds that must have seen none.
+    kinds:      kinds of kernel that must each have seen rows.
+    absent:     kinds that must have seen none. Only a test of falling back names these alone.
     hands_back: whether kernels hand rows back to the interpreter; free if there is an error.
     error:      part of the message or the SQLSTATE, if the query is meant to fail.
     """
+    assert kinds or absent, f"{sql}\nname the kinds of kernel that must run, or must not"
     checked = compare(db, sql, settings)
     failure = checked.result.error
     if error is None:
@@ -124,8 +125,10 @@ def check(
     ran = {kind for kind, counters in checked.stats.items() if counters["rows"]}
     unknown = {*kinds, *absent} - set(checked.stats)
     assert not unknown, f"no such kind of kernel: {unknown}"
-    assert ran or absent, f"{sql}\nno kernel ran"
-    assert ran >= set(kinds) and ran.isdisjoint(absent), f"{sql}\nkernels that ran: {ran}"
+    for kind in kinds:
+        assert kind in ran, f"{sql}\nno {kind} kernel ran, only {sorted(ran)}"
+    for kind in absent:
+        assert kind not in ran, f"{sql}\na {kind} kernel ran"
     return checked
 
 

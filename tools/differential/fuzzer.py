@@ -149,6 +149,6 @@ def _conclude(server: Server, arguments: argparse.Namespace, failures: int) -> i
     (arguments.output / "server.log").write_text(log)
     totals = servers.kernel_totals(log)
     servers.print_totals(totals)
-    problems = servers.trouble_in(log, totals)
+    problems = servers.trouble_in(log, totals, arguments.expect or servers.MAIN_KINDS)
     print(*problems, f"{failures + len(problems)} failures", sep="\n")
     return 1 if failures or problems else 0

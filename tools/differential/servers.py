@@ -3,6 +3,7 @@
 import argparse
 import re
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
 from pgsandbox import (
@@ -13,6 +14,9 @@ from pgsandbox import (
     find_trouble,
     parse_setting,
 )
+
+# A transition kernel only stands in for an aggregate one, and btree kernels are off by default.
+MAIN_KINDS = ("deform", "qual", "project", "scan", "aggregate")
 
 _PROJECT = Path(__file__).resolve().parents[2]
 _COUNTERS = re.compile(r"LOG:  deformjit (\w+) kernels: (.*)")
@@ -38,6 +42,13 @@ def add_server_options(parser: argparse.ArgumentParser) -> None:
         metavar="NAME=VALUE",
         help="a further server setting; may be repeated",
     )
+    parser.add_argument(
+        "--expect",
+        nargs="+",
+        choices=(*MAIN_KINDS, "transition", "btree"),
+        metavar="KIND",
+        help="the kinds of kernel that must each run (default: the main kinds)",
+    )
 
 
 def start_server(arguments: argparse.Namespace, settings: Settings) -> Server:
@@ -50,11 +61,11 @@ def pg_config(arguments: argparse.Namespace) -> str:
     return str(arguments.pg_config or configured_pg_config(arguments.build))
 
 
-def trouble_in(log: str, totals: dict[str, Counter[str]]) -> list[str]:
+def trouble_in(log: str, totals: dict[str, Counter[str]], kinds: Sequence[str]) -> list[str]:
     """Crashes, failed assertions and leaks; and fallbacks, which would hide a wrong answer."""
     problems = find_trouble(log)
-    if not any(counters["rows"] for counters in totals.values()):
-        problems.append("no kernel ran")
+    if idle := [kind for kind in kinds if not totals.get(kind, Counter())["rows"]]:
+        problems.append(f"no kernel ran of kind {', '.join(idle)}; --expect names those that must")
     if any(counters["failed"] for counters in totals.values()):
         problems.append("some kernels did not compile; see the server log")
     return problems

@@ -110,7 +110,9 @@ def _compare(arguments: argparse.Namespace, name: str) -> bool:
 
     totals = servers.kernel_totals(jitted.log)
     servers.print_totals(totals)
-    problems = servers.trouble_in(jitted.log, totals)
+    # Nearly every test reads rows with a condition, but a few need not reach the other kinds.
+    kinds = ("scan",) if arguments.tests else servers.MAIN_KINDS
+    problems = servers.trouble_in(jitted.log, totals, arguments.expect or kinds)
     if different:
         problems.append(f"see {differences} for: {' '.join(different)}")
     if unexpected := [test for test, passed in tests.items() if not passed]:

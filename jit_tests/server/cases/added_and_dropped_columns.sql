@@ -1,6 +1,6 @@
 -- Guards tuples shorter than their descriptor (ADD COLUMN with a default), dropped columns,
 -- and layout changes between executions of one prepared statement.
--- RUN: %compare-script %s
+-- RUN: %compare-script %s scan aggregate
 \pset null '~'
 CREATE TABLE t (id int NOT NULL, gone8 int8 NOT NULL, a int2, gonet text, b int8 NOT NULL) WITH (autovacuum_enabled = off);
 INSERT INTO t SELECT g, -g, nullif(g % 9, 0), repeat('z', g % 140), g * 3 FROM generate_series(1, 2000) g;

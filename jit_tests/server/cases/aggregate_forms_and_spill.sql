@@ -1,6 +1,6 @@
 -- Guards FILTER, DISTINCT and ORDER BY aggregates, shared transition states, empty and all-NULL input,
 -- grouping sets, and hash aggregation that spills to disk.
--- RUN: %compare-script %s
+-- RUN: %compare-script %s scan aggregate
 \pset null '~'
 CREATE TABLE a (id int NOT NULL, few int2, many int, label varchar(20), i int, b int8, n numeric, f float8, ok bool, nothing int);
 INSERT INTO a SELECT g, nullif(g % 5, 4), nullif(g * 7919 % 4001, 0) - 2000, 'label ' || g % 1500, CASE WHEN g % 5 <> 3 THEN nullif(g % 101 - 50, 7) END,

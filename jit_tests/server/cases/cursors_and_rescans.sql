@@ -1,6 +1,6 @@
 -- Guards scan position under scrollable cursors that change direction inside and between pages,
 -- and filters whose parameters change on every rescan.
--- RUN: %compare-script %s
+-- RUN: %compare-script %s scan aggregate qual
 \pset null '~'
 SET synchronize_seqscans = off;
 CREATE TABLE c (id int NOT NULL, pad text, v int, n numeric) WITH (autovacuum_enabled = off);

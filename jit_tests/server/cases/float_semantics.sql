@@ -1,6 +1,6 @@
 -- Guards PostgreSQL's float rules: NaN equals itself and sorts last, -0 equals 0, overflow and underflow
 -- are errors, and sums are added in row order at the width of their type.
--- RUN: %compare-script %s
+-- RUN: %compare-script %s scan aggregate project
 \pset null '~'
 SET synchronize_seqscans = off; SET max_parallel_workers_per_gather = 0;
 CREATE TABLE f (id int NOT NULL, r float4, d float8, e float8);

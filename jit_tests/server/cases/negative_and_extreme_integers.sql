@@ -1,6 +1,6 @@
 -- Guards sign extension of narrow by-value datums (Memoize, hashing, DISTINCT, image equality)
 -- and integer arithmetic at the limits of each width.
--- RUN: %compare-script %s
+-- RUN: %compare-script %s scan aggregate project
 \pset null '~'
 CREATE TABLE n (id int NOT NULL, c "char", s int2, i int4, d date, r float4, b int8, o oid);
 INSERT INTO n SELECT g, (g % 11 - 8)::"char", nullif(g % 23 - 20, -7), (g % 31 - 28) * 70001,

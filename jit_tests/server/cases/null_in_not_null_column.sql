@@ -1,6 +1,6 @@
 -- Guards against trusting NOT NULL where a NULL can still appear: triggers, constraint checks, outer joins,
 -- row values, and on 18 NOT VALID constraints and virtual generated columns.
--- RUN: %compare-script %s
+-- RUN: %compare-script %s scan aggregate deform
 \pset null '~'
 CREATE TABLE t (id int NOT NULL, a int8 NOT NULL, s text NOT NULL, z int NOT NULL, CONSTRAINT z_small CHECK (z < 100000));
 CREATE FUNCTION mend() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.a := coalesce(NEW.a, -NEW.z); NEW.s := coalesce(NEW.s, 'mended'); RETURN NEW; END $$;

@@ -1,6 +1,6 @@
 -- Guards exact numeric results and their display scale: special values, mixed and negative scales,
 -- values and sums beyond 64 and 128 bits, and the scale of avg and variance.
--- RUN: %compare-script %s
+-- RUN: %compare-script %s scan aggregate
 \pset null '~'
 CREATE TABLE n (id int NOT NULL, k int2, fixed numeric(12,2), mixed numeric, neg numeric(7,-3), frac numeric(4,8), wide numeric(38,0), odd numeric, b int8);
 INSERT INTO n SELECT g, g % 4, nullif(g % 1999 - 900, 0) * 1.37, round((g - 2500) / 7.0, g % 9), (g - 1000) * 1234, g % 9999 * 0.00000001,

@@ -1,6 +1,6 @@
 -- Guards partitions and inheritance children whose physical column order differs from the parent's,
 -- in serial, partitionwise and parallel plans.
--- RUN: %compare-script %s
+-- RUN: %compare-script %s scan aggregate
 \pset null '~'
 CREATE TABLE p (k int NOT NULL, s int2, t text, b int8, n numeric) PARTITION BY RANGE (k);
 CREATE TABLE p1 PARTITION OF p FOR VALUES FROM (0) TO (4000);

@@ -1,6 +1,6 @@
 -- Guards string comparison under collations, bpchar padding, LIKE on multibyte text,
 -- and the three-valued logic of IN, ANY and ALL.
--- RUN: %compare-script %s
+-- RUN: %compare-script %s scan aggregate
 \pset null '~'
 CREATE TABLE w (id int NOT NULL, t text, v varchar(12), c char(6), i int, s int2);
 INSERT INTO w SELECT g, a[g % 17 + 1], a[g / 17 % 17 + 1], a[g / 3 % 17 + 1], nullif(g % 40 - 10, 5), g % 300

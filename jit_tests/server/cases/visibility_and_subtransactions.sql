@@ -1,6 +1,6 @@
 -- Guards tuple visibility in page-at-a-time scans (dead, updated, aborted and own-transaction rows)
 -- and compiled code that outlives a subtransaction aborted in mid-scan.
--- RUN: %compare-script %s
+-- RUN: %compare-script %s scan aggregate
 \pset null '~'
 CREATE TABLE v (id int PRIMARY KEY, d int, n numeric, pad text) WITH (fillfactor = 70, autovacuum_enabled = off);
 INSERT INTO v SELECT g, g % 50 + 1, g / 8.0, repeat('v', g % 40) FROM generate_series(1, 6000) g;
