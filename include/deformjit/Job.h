@@ -7,7 +7,8 @@
 //                 --cache-limit=KB --emit=FORM
 //
 // with both locks inherited, so they last exactly as long as the compiler. The
-// outcome is an image or a failure, renamed into place. The exit status is 0
+// outcome is an image or a failure, renamed into place. The request is then
+// removed; one that stays tells that there was no outcome. The exit status is 0
 // whatever happens: a postmaster that is PID 1 inherits orphans, and takes any
 // other status for a crash.
 //

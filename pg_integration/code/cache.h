@@ -25,14 +25,24 @@ typedef struct DjPath
 	char text[sizeof(DJ_CACHE_DIRECTORY) + 40];
 } DjPath;
 
+typedef enum DjLoadResult
+{
+	DJ_LOAD_DONE,
+	DJ_LOAD_ABSENT,
+	DJ_LOAD_DISCARDED, /* the file was bad, and is gone */
+	DJ_LOAD_PREVENTED /* this backend cannot load it now, and the file stays */
+} DjLoadResult;
+
 extern uint64 dj_cache_key(const char *description, size_t length);
 extern DjPath dj_cache_path(uint64 key, const char *suffix);
 extern bool dj_cache_has(uint64 key, const char *suffix);
-extern bool dj_cache_load(uint64 key, const char *description, size_t length,
-						  DJImage *image, const char **problem);
+extern DjLoadResult dj_cache_load(uint64 key, const char *description,
+								  size_t length, DJImage *image, char *reason);
 extern bool dj_cache_read_failure(uint64 key, char *reason);
 extern void dj_cache_write_failure(uint64 key, const char *reason);
+extern bool dj_cache_is_abandoned(uint64 key);
 extern int dj_cache_lock(const char *path);
 extern int64 dj_cache_clear(void);
+extern TimestampTz dj_cache_cleared_at(void);
 
 #endif /* DJ_CACHE_H */

@@ -32,6 +32,7 @@ typedef struct Job
 {
 	uint64 key;
 	DjStats *stats; /* NULL if it makes no kernel */
+	TimestampTz started;
 	TimestampTz deadline;
 	bool overdue;
 } Job;
@@ -39,7 +40,10 @@ typedef struct Job
 static Job jobs[DJ_MAX_COMPILERS];
 static int running_jobs;
 
-/* Logs a failure, unless the last one had the same cause. */
+/*
+ * Logs a failure, unless the last one had the same cause.  It may name the
+ * compiler's path, so it never goes to the client.
+ */
 void
 dj_compiler_report(const char *reason)
 {
@@ -48,7 +52,7 @@ dj_compiler_report(const char *reason)
 	if (strcmp(reason, last_reason) == 0)
 		return;
 	strlcpy(last_reason, reason, sizeof(last_reason));
-	ereport(LOG,
+	ereport(LOG_SERVER_ONLY,
 			errmsg("deformjit interprets instead of compiling: %s", reason),
 			errhidestmt(true), errhidecontext(true));
 }
@@ -77,23 +81,31 @@ describe_exit(const Job *job, int status)
 	return pstrdup("it left no kernel in " DJ_CACHE_DIRECTORY);
 }
 
+/*
+ * This can be long after the compiler has ended, and what it made may have
+ * been cleared or evicted since.  So a missing kernel alone is no failure.
+ */
 static void
 finish_job(const Job *job, int status)
 {
 	char reason[DJ_MAX_REASON];
+	bool has_kernel = dj_cache_has(job->key, DJ_IMAGE_SUFFIX);
+	bool recorded = !has_kernel && read_failure(job->key, reason);
 
-	if (status == 0 && dj_cache_has(job->key, DJ_IMAGE_SUFFIX))
+	if (status == 0 && !recorded &&
+		(has_kernel || !dj_cache_is_abandoned(job->key)))
 	{
 		if (job->stats)
 			job->stats->compiled++;
 		return;
 	}
 
-	if (!read_failure(job->key, reason))
+	if (!recorded)
 	{
 		char *cause = describe_exit(job, status);
 
-		dj_cache_write_failure(job->key, cause);
+		if (!has_kernel && dj_cache_cleared_at() < job->started)
+			dj_cache_write_failure(job->key, cause);
 		snprintf(reason, sizeof(reason), COMPILER_NAME " failed: %s", cause);
 		pfree(cause);
 	}
@@ -194,10 +206,16 @@ spawn(DjProcess *process, uint64 key, const char *form, int request_fd,
 	error = dj_process_start(process, arguments, request_fd, slot_fd);
 	for (int i = 1; arguments[i] != NULL; i++)
 		pfree(arguments[i]);
-	if (error != 0)
-		snprintf(reason, DJ_MAX_REASON, "could not run \"%s\": %s", path,
-				 strerror(error));
-	return error == 0;
+	if (error == 0)
+		return true;
+
+	/* Anybody sees the reason, but deformjit.compiler is for superusers. */
+	snprintf(reason, DJ_MAX_REASON, "could not run \"%s\": %s", path,
+			 strerror(error));
+	dj_compiler_report(reason);
+	snprintf(reason, DJ_MAX_REASON, "could not run " COMPILER_NAME ": %s",
+			 strerror(error));
+	return false;
 }
 
 static bool
@@ -246,8 +264,11 @@ start_job(uint64 key, DjStats *stats, const char *form,
 							 dj_cache_has(key, DJ_FAILURE_SUFFIX))
 		result = DJ_REQUEST_BUSY; /* or it has only just finished */
 	else if (request_fd < 0 || !write_request(request_fd, description))
+	{
 		snprintf(reason, DJ_MAX_REASON,
 				 "could not write in \"" DJ_CACHE_DIRECTORY "\": %m");
+		dj_compiler_report(reason);
+	}
 	else if (spawn(&dj_processes[index], key, form, request_fd, slot_fd,
 				   reason))
 	{
@@ -256,6 +277,7 @@ start_job(uint64 key, DjStats *stats, const char *form,
 		jobs[index] = (Job) {
 			.key = key,
 			.stats = stats,
+			.started = GetCurrentTimestamp(),
 			.deadline = TimestampTzPlusMilliseconds(
 				GetCurrentTimestamp(), dj_compile_timeout_ms + GRACE_MS)};
 	}
@@ -276,15 +298,15 @@ DjRequestResult
 dj_compiler_request(uint64 key, DjKind kind, const char *description,
 					char *reason)
 {
-	DjRequestResult result = DJ_REQUEST_FAILED;
+	DjRequestResult result;
 
-	if (!read_failure(key, reason))
+	if (read_failure(key, reason))
 	{
-		result = start_job(key, &dj_stats[kind], "image", description, reason);
-		dj_stats[kind].failed += result == DJ_REQUEST_FAILED;
-	}
-	if (result == DJ_REQUEST_FAILED)
 		dj_compiler_report(reason);
+		return DJ_REQUEST_FAILED;
+	}
+	result = start_job(key, &dj_stats[kind], "image", description, reason);
+	dj_stats[kind].failed += result == DJ_REQUEST_FAILED;
 	return result;
 }
 

@@ -20,6 +20,7 @@
 #include "deformjit/Job.h"
 
 #include "code/process.h"
+#include "server/children.h"
 
 DjProcess dj_processes[DJ_MAX_COMPILERS];
 
@@ -53,19 +54,6 @@ handle_child_exit(int signal_number)
 	errno = saved_errno;
 }
 
-static void
-watch_children(void)
-{
-	struct sigaction action;
-
-	if (sigaction(SIGCHLD, NULL, &action) != 0 || action.sa_handler != SIG_DFL)
-		return;
-	action.sa_handler = handle_child_exit;
-	action.sa_flags = SA_RESTART | SA_NOCLDSTOP;
-	sigemptyset(&action.sa_mask);
-	sigaction(SIGCHLD, &action, NULL);
-}
-
 /* Returns 0 or an errno.  The child keeps only standard error of ours. */
 int
 dj_process_start(DjProcess *process, char *const *arguments, int input_fd,
@@ -77,7 +65,7 @@ dj_process_start(DjProcess *process, char *const *arguments, int input_fd,
 	pid_t pid;
 	int error;
 
-	watch_children();
+	dj_watch_children(handle_child_exit);
 
 	posix_spawnattr_init(&attributes);
 	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP |

@@ -15,6 +15,12 @@
 /* Less than any compilation takes. */
 #define LOOK_INTERVAL_MS 5
 
+/* How long to leave a good kernel that this backend was unable to load. */
+#define PREVENTED_MS 100
+
+/* Compilations of one kernel in a row, each gone before it could be loaded. */
+#define MAX_REQUESTS 4
+
 static MemoryContext shape_context;
 static HTAB *shapes;
 static dlist_head unpinned_shapes = DLIST_STATIC_INIT(unpinned_shapes);
@@ -33,6 +39,7 @@ clear_failure(DjShape *shape)
 		pfree(shape->failure);
 	shape->failure = NULL;
 	shape->requested = false;
+	shape->requests = 0;
 }
 
 /* Code that a query may still run is pinned, and stays above the limit. */
@@ -125,7 +132,6 @@ static void
 advance(DjShape *shape, bool wanted_now)
 {
 	char reason[DJ_MAX_REASON];
-	const char *problem;
 	TimestampTz now = GetCurrentTimestamp();
 
 	if (dj_compiler_is_running(shape->key))
@@ -137,36 +143,44 @@ advance(DjShape *shape, bool wanted_now)
 		!TimestampDifferenceExceeds(shape->looked_at, now, LOOK_INTERVAL_MS))
 		return;
 	shape->looked_at = now;
-	if (dj_cache_load(shape->key, shape->description, shape->length,
-					  &shape->image, &problem))
+	switch (dj_cache_load(shape->key, shape->description, shape->length,
+						  &shape->image, reason))
 	{
-		total_bytes += shape->image.mapped_bytes;
-		return;
-	}
-
-	if (problem != NULL)
-	{
-		snprintf(reason, sizeof(reason),
-				 "a kernel in " DJ_CACHE_DIRECTORY " was discarded because %s",
-				 problem);
-		dj_compiler_report(reason);
-
-		/* Compiling it yet again would do no better, in any session. */
-		if (shape->requested)
-		{
+		case DJ_LOAD_DONE:
+			total_bytes += shape->image.mapped_bytes;
+			return;
+		case DJ_LOAD_ABSENT:
+			break;
+		case DJ_LOAD_DISCARDED:
+			dj_compiler_report(reason);
+			if (!shape->requested)
+				break;
+			/* Compiling it yet again would do no better, in any session. */
 			dj_cache_write_failure(shape->key, reason);
 			fail(shape, reason);
 			return;
-		}
+		case DJ_LOAD_PREVENTED:
+			dj_compiler_report(reason);
+			fail(shape, reason);
+			shape->retry_at = TimestampTzPlusMilliseconds(now, PREVENTED_MS);
+			return;
 	}
 
 	if (!wanted_now)
 		return;
+	if (shape->requests == MAX_REQUESTS)
+	{
+		fail(shape,
+			 "kernels leave " DJ_CACHE_DIRECTORY " before they can be loaded");
+		dj_compiler_report(shape->failure);
+		return;
+	}
 	switch (dj_compiler_request(shape->key, shape->kind, shape->description,
 								reason))
 	{
 		case DJ_REQUEST_STARTED:
 			shape->requested = true;
+			shape->requests++;
 			break;
 		case DJ_REQUEST_BUSY:
 			break;
@@ -174,6 +188,23 @@ advance(DjShape *shape, bool wanted_now)
 			fail(shape, reason);
 			break;
 	}
+}
+
+/* A failure holds for a while, or until any backend clears the cache. */
+static bool
+may_retry(const DjShape *shape, bool wait)
+{
+	static TimestampTz checked_at;
+	static TimestampTz cleared_at;
+	TimestampTz now = GetCurrentTimestamp();
+
+	if (wait || TimestampDifferenceExceeds(checked_at, now, LOOK_INTERVAL_MS))
+	{
+		checked_at = now;
+		cleared_at = dj_cache_cleared_at();
+	}
+	return now >= shape->retry_at ||
+		   (cleared_at >= shape->looked_at && cleared_at <= now);
 }
 
 /*
@@ -185,7 +216,7 @@ dj_shape_poll(DjShape *shape, bool wait)
 {
 	TimestampTz patience = 0;
 
-	if (shape->failure != NULL && GetCurrentTimestamp() >= shape->retry_at)
+	if (shape->failure != NULL && may_retry(shape, wait))
 		clear_failure(shape);
 
 	while (shape->image.header == NULL && shape->failure == NULL)

@@ -26,6 +26,7 @@ typedef struct DjShape
 	uint64 interpreted_rows;
 	TimestampTz looked_at; /* in the cache, in vain */
 	bool requested;		   /* this backend started a compiler for it */
+	int requests;		   /* how many, since it last failed */
 	bool profiled;
 	char *failure; /* why there is no kernel until retry_at, or NULL */
 	TimestampTz retry_at;

@@ -29,17 +29,19 @@ PG_FUNCTION_INFO_V1(deformjit_explain);
 PG_FUNCTION_INFO_V1(deformjit_counters);
 PG_FUNCTION_INFO_V1(deformjit_clear_cache);
 
+/* Returns NULL on failure, if "level" lets it return. */
 static text *
-render_ir(const char *description)
+render_ir(const char *description, int level)
 {
 	char reason[DJ_MAX_REASON];
 	StringInfoData ir;
 
 	initStringInfo(&ir);
-	if (!dj_compiler_render(description, "ir", &ir, reason))
-		ereport(ERROR, errcode(ERRCODE_EXTERNAL_ROUTINE_EXCEPTION),
-				errmsg("could not generate IR: %s", reason));
-	return cstring_to_text_with_len(ir.data, ir.len);
+	if (dj_compiler_render(description, "ir", &ir, reason))
+		return cstring_to_text_with_len(ir.data, ir.len);
+	ereport(level, errcode(ERRCODE_EXTERNAL_ROUTINE_EXCEPTION),
+			errmsg("could not generate IR: %s", reason));
+	return NULL;
 }
 
 Datum
@@ -70,7 +72,7 @@ deformjit_ir(PG_FUNCTION_ARGS)
 	initStringInfo(&description);
 	dj_describe_deformer(&description, desc, desc->natts);
 	relation_close(table, AccessShareLock);
-	PG_RETURN_TEXT_P(render_ir(description.data));
+	PG_RETURN_TEXT_P(render_ir(description.data, ERROR));
 }
 
 static NullableDatum
@@ -164,7 +166,8 @@ put_sites(ReturnSetInfo *result, const EState *estate)
 		{
 			shapes = lappend(shapes, site->shape);
 			irs = lappend(
-				irs, site->image ? render_ir(site->shape->description) : NULL);
+				irs, site->image ? render_ir(site->shape->description, NOTICE)
+								 : NULL);
 		}
 		put_site(result, site, list_nth(irs, index));
 	}
@@ -211,6 +214,13 @@ explain_query(ReturnSetInfo *result, Query *query, const char *source)
 	ExecutorStart(desc, 0);
 	dj_run_to_completion(desc);
 	ExecutorFinish(desc);
+	if (dj_engine == DJ_ENGINE_LLVMJIT &&
+		!dj_is_our_context(desc->estate->es_jit))
+		ereport(
+			NOTICE,
+			errmsg("no kernel ran, because deformjit.engine is llvmjit"),
+			errhint(
+				"Set deformjit.engine to native or hybrid to see the query's kernels."));
 	put_sites(result, desc->estate);
 	ExecutorEnd(desc);
 	FreeQueryDesc(desc);
@@ -297,9 +307,16 @@ deformjit_counters(PG_FUNCTION_ARGS)
 Datum
 deformjit_clear_cache(PG_FUNCTION_ARGS)
 {
+	int64 removed;
+
 	if (!superuser())
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg("must be superuser to clear deformjit's cache"));
 	dj_shape_forget_all();
-	PG_RETURN_INT64(dj_cache_clear());
+	removed = dj_cache_clear();
+	if (removed < 0)
+		ereport(
+			ERROR, errcode_for_file_access(),
+			errmsg("could not open directory \"%s\": %m", DJ_CACHE_DIRECTORY));
+	PG_RETURN_INT64(removed);
 }

@@ -130,6 +130,7 @@ void deformjit::superviseJob(StringRef Stem, JobLimits Limits,
     if (Error Unwritten = writeAtomically(Stem + DJ_FAILURE_SUFFIX, Line)) {
       consumeError(std::move(Unwritten));
       errs() << "deformjit-gen: could not compile: " << Line << '\n';
+      return;
     }
   }
   [[maybe_unused]] const std::error_code Ignored =
