@@ -80,6 +80,12 @@ def conditions(rng, columns, equalities, operators, cross_type):
     return " AND ".join(clauses + [clause(equalities, operator) for operator in operators])
 
 
+def compares_arrays(columns, where):
+    return any(
+        kind.endswith("[]") and f" p.c{i} " in f"{where} " for i, (kind, *_) in enumerate(columns)
+    )
+
+
 def test_shape(db, rng, columns):
     # Few values in the leading columns give equal prefixes, duplicates and posting lists.
     spreads = [rng.choice([2, 6] if len(columns) < 32 else [1, 1, 2]) for _ in columns[1:]]
@@ -112,7 +118,10 @@ def test_shape(db, rng, columns):
         checked = compare(db, f"SELECT md5({found}::text) FROM probes p", VERIFY)
         assert not checked.result.error, f"{where}: {checked.result.error}"
         # With one bound, the scan may start at the index's first item, without a search.
-        if equalities or len(operators) == 2:
+        # The operators of these may disagree with the order, and are left to the server.
+        if "::timestamptz" in where or compares_arrays(columns, where):
+            assert not checked.stats["btree"]["rows"], where
+        elif equalities or len(operators) == 2:
             counted = checked.stats["btree"]
             assert counted["rows"] > counted["handed_back"], where
     db.run("DROP TABLE source, probes, ours, stock")

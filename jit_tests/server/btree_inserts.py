@@ -108,6 +108,8 @@ def test_partitions(db):
     checked = check(db, grouped, "btree", hands_back=True, settings=VERIFY)
     assert checked.stats["btree"]["rows"] == 5000 - 2
     check(db, f"{insert} UNION ALL SELECT 7", "btree", error="23505", settings=VERIFY)
+    upsert = f"{insert} UNION ALL SELECT -1 ON CONFLICT (a) DO UPDATE SET a = 0 RETURNING a::text"
+    check(db, upsert, "btree", hands_back=True, settings=VERIFY)
 
 
 def test_waiting(server, db):
@@ -152,8 +154,12 @@ def test_copy(server, db):
         assert rows == 5000 and handed_back < 50, (rows, handed_back)
         assert compare(session, copy, VERIFY).result.error.sqlstate == "23505"
         assert compare(session, copy.replace(" c ", " nothing "), VERIFY).result.error
-        session.set("deformjit.btree", "read")
-        assert counted(session, f"TRUNCATE c; {copy}") == (0, 0)
+        for off in (
+            {"deformjit.btree": "read"},
+            {"jit_expressions": "off"},
+            {"jit_above_cost": -1},
+        ):
+            check(session, f"TRUNCATE c; {copy}", absent=["btree"], settings={**VERIFY, **off})
 
 
 with start_btree_server() as server:

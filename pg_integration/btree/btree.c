@@ -9,9 +9,12 @@
 #include "utils/guc.h"
 
 #include "btree/btree.h"
+#include "btree/copy.h"
 #include "btree/insert.h"
 #include "btree/key.h"
 #include "btree/lookup.h"
+#include "server/between_rows.h"
+#include "server/settings.h"
 
 int dj_btree_mode;
 
@@ -21,13 +24,13 @@ static const struct config_enum_entry modes[] = {
 	{"write", DJ_BTREE_WRITE, false},
 	{NULL, 0, false}};
 
-/* The node that feeds an insert into a partitioned table. */
-typedef struct DjFeeder
+/* An insert into a partitioned table. */
+typedef struct Routing
 {
-	ExecProcNodeMtd next;
-	PlanState *consumer;
+	DjQuery *query;
+	PlanState *node;
 	int partitions_seen;
-} DjFeeder;
+} Routing;
 
 void
 dj_btree_init(void)
@@ -40,7 +43,7 @@ dj_btree_init(void)
 		"Checks btree kernels against the server, and counts their comparisons.",
 		"This is for testing, and very slow.", &dj_btree_verify, false,
 		PGC_USERSET);
-	dj_install_copy_hook();
+	dj_install_copy_hooks();
 }
 
 static void
@@ -53,25 +56,16 @@ attach_scan(DjQuery *query, PlanState *node, ScanDirection direction,
 		dj_attach_lookup(query, node, index, scan, keys, key_count);
 }
 
-static void
-attach_target(DjQuery *query, PlanState *node, ResultRelInfo *target)
-{
-	for (int i = 0; i < target->ri_NumIndices; i++)
-		dj_attach_inserter(query, node, target->ri_IndexRelationDescs[i],
-						   target->ri_IndexRelationInfo[i]);
-}
-
 /* A partition is opened at its first row, and no hook tells of it. */
-static TupleTableSlot *
-feed_partitions(PlanState *node)
+static void
+attach_new_partitions(void *argument)
 {
-	DjFeeder *feeder = dj_node_of(node)->feeder;
-	List *opened = node->state->es_tuple_routing_result_relations;
+	Routing *routing = argument;
+	List *opened = routing->query->estate->es_tuple_routing_result_relations;
 
-	while (feeder->partitions_seen < list_length(opened))
-		attach_target((DjQuery *) node->state->es_jit, feeder->consumer,
-					  list_nth(opened, feeder->partitions_seen++));
-	return feeder->next(node);
+	while (routing->partitions_seen < list_length(opened))
+		dj_attach_inserters(routing->query, routing->node,
+							list_nth(opened, routing->partitions_seen++));
 }
 
 static void
@@ -80,28 +74,21 @@ attach_modify(DjQuery *query, ModifyTableState *node)
 	ResultRelInfo *target = node->resultRelInfo;
 	char kind = target->ri_RelationDesc->rd_rel->relkind;
 
-	/* Of many targets, few may get a row, and opening the rest would cost. */
+	/* Of many targets, few may get a row, and looking at the rest would cost.
+	 */
 	if (node->operation == CMD_DELETE || node->mt_nrels != 1)
 		return;
 
 	if (kind == RELKIND_PARTITIONED_TABLE)
 	{
-		PlanState *child = outerPlanState(node);
-		DjFeeder *feeder = dj_query_alloc(query, sizeof(DjFeeder));
+		Routing *routing = dj_query_alloc(query, sizeof(Routing));
 
-		*feeder = (DjFeeder) {child->ExecProcNodeReal, &node->ps, 0};
-		dj_node_of(child)->feeder = feeder;
-		ExecSetExecProcNode(child, feed_partitions);
+		*routing = (Routing) {query, &node->ps, 0};
+		dj_call_between_rows(node, attach_new_partitions, routing);
 	}
 	else if (kind == RELKIND_RELATION)
-	{
-		/* As ExecInsert and ExecUpdate would, at the first row. */
-		if (target->ri_IndexRelationDescs == NULL)
-			ExecOpenIndices(
-				target, ((ModifyTable *) node->ps.plan)->onConflictAction !=
-							ONCONFLICT_NONE);
-		attach_target(query, &node->ps, target);
-	}
+		(void) dj_expect_inserts(query, &node->ps, target->ri_RelationDesc,
+								 target);
 }
 
 void

@@ -2,71 +2,67 @@
  * copy.c
  *		Gives COPY FROM the inserters that a plan would have.
  *
- * COPY keeps its executor state to itself, so the sites live in one of ours,
- * and each is attached when its index gets its first row.
+ * COPY keeps its executor state to itself, so the sites live in one of ours.
+ * We learn of its table when it checks its privileges there, so that it takes
+ * its own locks and raises its own errors.
  */
 #include "postgres.h"
 
-#include "access/genam.h"
 #include "access/table.h"
-#include "access/xact.h"
 #include "executor/executor.h"
 #include "tcop/utility.h"
 #include "utils/rel.h"
 
+#include "btree/copy.h"
 #include "btree/insert.h"
+#include "server/compat.h"
 
 typedef struct Copy
 {
-	DjQuery *query;
-	List *waiting; /* the OIDs of indexes that have no inserter yet */
+	const RangeVar *table;
+	DjWriter *writer; /* NULL until the table is known */
 } Copy;
 
 static ProcessUtility_hook_type next_utility_hook;
+static ExecutorCheckPerms_hook_type next_privileges_hook;
 static Copy *current_copy;
 
-void
-dj_attach_to_copy(Relation index, IndexInfo *info)
+static void
+notice_table(Copy *copy, const RangeTblEntry *entry)
 {
-	Copy *copy = current_copy;
+	Relation table;
 
-	if (copy == NULL ||
-		!list_member_oid(copy->waiting, RelationGetRelid(index)))
+	/* Folding the constants of its WHERE clause can run other queries first.
+	 */
+	if (entry->rtekind != RTE_RELATION || entry->relkind != RELKIND_RELATION ||
+		entry->rellockmode != RowExclusiveLock ||
+		strcmp(entry->eref->aliasname, copy->table->relname) != 0)
 		return;
-	copy->waiting = list_delete_oid(copy->waiting, RelationGetRelid(index));
-	dj_attach_inserter(copy->query, NULL, index, info);
-}
-
-/* Takes the locks that the COPY is about to, and leaves it its errors. */
-static List *
-divert_indexes(const RangeVar *name)
-{
-	Relation table = table_openrv_extended(name, RowExclusiveLock, true);
-	List *indexes = NIL;
-	ListCell *cell;
-
-	if (table == NULL)
-		return NIL;
-	if (table->rd_rel->relkind == RELKIND_RELATION)
-		indexes = RelationGetIndexList(table);
-	foreach (cell, indexes)
-	{
-		Relation index = index_open(lfirst_oid(cell), RowExclusiveLock);
-
-		(void) dj_divert_inserts(index);
-		index_close(index, NoLock);
-	}
+	table = table_open(entry->relid, NoLock);
+	copy->writer = dj_expect_inserts(dj_query_create(CreateExecutorState()),
+									 NULL, table, NULL);
 	table_close(table, NoLock);
-	return indexes;
 }
 
+static bool
+check_privileges(DJ_PRIVILEGES_PARAMETERS)
+{
+	if (next_privileges_hook && !next_privileges_hook(DJ_PRIVILEGES_ARGUMENTS))
+		return false;
+	if (current_copy != NULL && current_copy->writer == NULL &&
+		list_length(range_table) == 1)
+		notice_table(current_copy, linitial(range_table));
+	return true;
+}
+
+/* COPY has no cost, so it is above any threshold but the one for "never". */
 static bool
 is_served(const Node *statement)
 {
 	return dj_btree_mode == DJ_BTREE_WRITE && IsA(statement, CopyStmt) &&
-		   ((const CopyStmt *) statement)->is_from && !XactReadOnly &&
-		   jit_enabled && dj_engine != DJ_ENGINE_LLVMJIT &&
-		   dj_is_the_provider();
+		   ((const CopyStmt *) statement)->is_from && jit_enabled &&
+		   jit_expressions && jit_above_cost >= 0 &&
+		   dj_engine != DJ_ENGINE_LLVMJIT && dj_is_the_provider();
 }
 
 static void
@@ -75,34 +71,43 @@ process_utility(PlannedStmt *plan, const char *source, bool read_only_tree,
 				QueryEnvironment *environment, DestReceiver *receiver,
 				QueryCompletion *completion)
 {
+	ProcessUtility_hook_type next =
+		next_utility_hook ? next_utility_hook : standard_ProcessUtility;
 	Copy *outer = current_copy;
-	Copy copy = {0};
+	Copy *copy;
 
-	if (is_served(plan->utilityStmt))
+	if (!is_served(plan->utilityStmt))
 	{
-		copy.waiting =
-			divert_indexes(((CopyStmt *) plan->utilityStmt)->relation);
-		copy.query = dj_query_create(CreateExecutorState());
-		current_copy = &copy;
+		next(plan, source, read_only_tree, context, parameters, environment,
+			 receiver, completion);
+		return;
 	}
+
+	copy = current_copy = palloc0(sizeof(Copy));
+	copy->table = ((CopyStmt *) plan->utilityStmt)->relation;
 	PG_TRY();
 	{
-		(next_utility_hook ? next_utility_hook : standard_ProcessUtility)(
-			plan, source, read_only_tree, context, parameters, environment,
-			receiver, completion);
+		next(plan, source, read_only_tree, context, parameters, environment,
+			 receiver, completion);
 	}
 	PG_FINALLY();
 	{
 		current_copy = outer;
+		/* After an error, its memory may last while other statements run. */
+		if (copy->writer != NULL)
+			copy->writer->waiting = NIL;
 	}
 	PG_END_TRY();
-	if (copy.query != NULL)
-		FreeExecutorState(copy.query->estate);
+	if (copy->writer != NULL)
+		FreeExecutorState(copy->writer->query->estate);
+	pfree(copy);
 }
 
 void
-dj_install_copy_hook(void)
+dj_install_copy_hooks(void)
 {
 	next_utility_hook = ProcessUtility_hook;
 	ProcessUtility_hook = process_utility;
+	next_privileges_hook = ExecutorCheckPerms_hook;
+	ExecutorCheckPerms_hook = check_privileges;
 }

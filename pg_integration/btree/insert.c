@@ -7,28 +7,26 @@
  */
 #include "postgres.h"
 
-#include "access/nbtxlog.h"
-#include "access/xloginsert.h"
+#include "access/relation.h"
 #include "catalog/catalog.h"
-#include "miscadmin.h"
+#include "storage/lmgr.h"
 #include "storage/predicate.h"
-#include "storage/smgr.h"
 
 #include "btree/descent.h"
 #include "btree/insert.h"
 #include "kernel/site.h"
 #include "server/nbtree.h"
 
-/* The height from which _bt_insertonpg remembers the rightmost leaf. */
-#define REMEMBERING_HEIGHT 2
-
-/* One statement's inserts into one index. It is the IndexInfo's ii_AmCache. */
+/* One statement's inserts into one index. Its IndexInfo points to it. */
 typedef struct Inserter
 {
 	DjSite site;
 	Relation index;
 	DjSearchKey *key;
 } Inserter;
+
+/* Those of all running statements, the innermost first. */
+static dlist_head writers = DLIST_STATIC_INIT(writers);
 
 static const char *
 lower_inserter(DjSite *site, StringInfo text)
@@ -59,33 +57,6 @@ may_be_present(DjSearchKey *key, Page page, OffsetNumber place)
 	return dj_key_follows(key, page, P_HIKEY) || key->search.found;
 }
 
-static void
-add_to_leaf(Relation index, Buffer buffer, IndexTuple tuple,
-			OffsetNumber place)
-{
-	Page page = BufferGetPage(buffer);
-
-	START_CRIT_SECTION();
-	if (PageAddItem(page, (Item) tuple, MAXALIGN(IndexTupleSize(tuple)), place,
-					false, false) == InvalidOffsetNumber)
-		elog(PANIC, "could not add an item to block %u of index \"%s\"",
-			 BufferGetBlockNumber(buffer), RelationGetRelationName(index));
-	MarkBufferDirty(buffer);
-	if (RelationNeedsWAL(index))
-	{
-		xl_btree_insert record = {.offnum = place};
-		XLogRecPtr end;
-
-		XLogBeginInsert();
-		XLogRegisterData((char *) &record, SizeOfBtreeInsert);
-		XLogRegisterBuffer(0, buffer, REGBUF_STANDARD);
-		XLogRegisterBufData(0, (char *) tuple, IndexTupleSize(tuple));
-		end = XLogInsert(RM_BTREE_ID, XLOG_BTREE_INSERT_LEAF);
-		PageSetLSN(page, end);
-	}
-	END_CRIT_SECTION();
-}
-
 /* Returns false, having changed nothing, unless the insert is simple. */
 static bool
 try_insert(DjSearchKey *key, IndexTuple tuple)
@@ -94,10 +65,7 @@ try_insert(DjSearchKey *key, IndexTuple tuple)
 	Size size = MAXALIGN(IndexTupleSize(tuple));
 	OffsetNumber place;
 	Buffer buffer = dj_descend(key, BT_WRITE, NULL, &place);
-	BlockNumber block;
-	BTPageOpaque opaque;
 	Page page;
-	bool is_last_leaf;
 
 	if (!BufferIsValid(buffer))
 		return false;
@@ -109,15 +77,8 @@ try_insert(DjSearchKey *key, IndexTuple tuple)
 		return false;
 	}
 
-	block = BufferGetBlockNumber(buffer);
-	CheckForSerializableConflictIn(index, NULL, block);
-	add_to_leaf(index, buffer, tuple, place);
-	opaque = BTPageGetOpaque(page);
-	is_last_leaf = P_RIGHTMOST(opaque) && !P_ISROOT(opaque);
-	_bt_relbuf(index, buffer);
-
-	if (is_last_leaf && _bt_getrootheight(index) >= REMEMBERING_HEIGHT)
-		RelationSetTargetBlock(index, block);
+	CheckForSerializableConflictIn(index, NULL, BufferGetBlockNumber(buffer));
+	dj_add_to_leaf(index, buffer, tuple, place);
 	return true;
 }
 
@@ -145,6 +106,50 @@ set_key(Inserter *inserter, const Datum *values, const bool *isnull,
 	return true;
 }
 
+static void
+add_inserter(DjQuery *query, PlanState *node, Relation index, IndexInfo *info)
+{
+	Inserter *inserter = dj_query_alloc(query, sizeof(Inserter));
+
+	inserter->index = index;
+	dj_site_init(&inserter->site, query, DJ_KIND_BTREE, node, lower_inserter);
+	dj_set_insert_state(info, inserter);
+}
+
+static bool
+is_writing(const DjWriter *writer, Relation index, const IndexInfo *info)
+{
+	const ResultRelInfo *target = writer->target;
+
+	if (!list_member_oid(writer->waiting, RelationGetRelid(index)))
+		return false;
+	if (target == NULL)
+		return true;
+	for (int i = 0; i < target->ri_NumIndices; i++)
+		if (target->ri_IndexRelationInfo[i] == info)
+			return true;
+	return false;
+}
+
+/* Gives the index an inserter, if this is a writer's first row for it. */
+static void
+find_writer(Relation index, IndexInfo *info)
+{
+	dlist_iter iter;
+
+	dlist_foreach (iter, &writers)
+	{
+		DjWriter *writer = dlist_container(DjWriter, link, iter.cur);
+
+		if (!is_writing(writer, index, info))
+			continue;
+		writer->waiting =
+			list_delete_oid(writer->waiting, RelationGetRelid(index));
+		add_inserter(writer->query, writer->node, index, info);
+		return;
+	}
+}
+
 static bool
 insert(Relation index, Datum *values, bool *isnull, ItemPointer tid,
 	   Relation table, IndexUniqueCheck check, bool unchanged, IndexInfo *info)
@@ -154,20 +159,16 @@ insert(Relation index, Datum *values, bool *isnull, ItemPointer tid,
 	IndexTuple tuple;
 	bool result = unique;
 
-	if (info && !info->ii_AmCache)
-		dj_attach_to_copy(index, info);
-	inserter = info ? info->ii_AmCache : NULL;
+	if (info && !dj_insert_state(info) && check != UNIQUE_CHECK_EXISTING)
+		find_writer(index, info);
+	inserter = dj_insert_state(info);
 
-	/*
-	 * An unchanged key is its own duplicate. While keys ascend, the stock code
-	 * goes straight to the last leaf; it forgets that leaf when they do not.
-	 */
+	/* An unchanged key is its own duplicate. */
 	if (!inserter || dj_btree_mode != DJ_BTREE_WRITE ||
 		check == UNIQUE_CHECK_EXISTING || (unique && unchanged) ||
-		RelationGetTargetBlock(index) != InvalidBlockNumber ||
-		!dj_site_tick(&inserter->site, 1))
-		return btinsert(index, values, isnull, tid, table, check, unchanged,
-						info);
+		dj_remembers_last_leaf(index) || !dj_site_tick(&inserter->site, 1))
+		return dj_stock_insert(index, values, isnull, tid, table, check,
+							   unchanged, info);
 
 	tuple = index_form_tuple(RelationGetDescr(index), values, isnull);
 	tuple->t_tid = *tid;
@@ -182,24 +183,73 @@ insert(Relation index, Datum *values, bool *isnull, ItemPointer tid,
 	return result;
 }
 
-bool
-dj_divert_inserts(Relation index)
+static bool
+divert(Relation index)
 {
-	if (index->rd_indam->aminsert == btinsert && !IsSystemRelation(index))
-		index->rd_indam->aminsert = insert;
-	return index->rd_indam->aminsert == insert;
+	return !IsSystemRelation(index) && dj_divert_inserts(index, insert);
+}
+
+/*
+ * The server opens and locks an index at its first row, if there is one.  So
+ * this neither waits for the index, nor keeps it open or locked.
+ */
+static bool
+divert_in_passing(Oid oid)
+{
+	Relation index;
+	bool diverted = false;
+
+	if (!ConditionalLockRelationOid(oid, AccessShareLock))
+		return false;
+	index = try_relation_open(oid, NoLock);
+	if (index != NULL)
+	{
+		diverted = divert(index);
+		relation_close(index, NoLock);
+	}
+	UnlockRelationOid(oid, AccessShareLock);
+	return diverted;
+}
+
+static void
+forget_writer(void *writer)
+{
+	dlist_delete(&((DjWriter *) writer)->link);
+}
+
+DjWriter *
+dj_expect_inserts(DjQuery *query, PlanState *node, Relation table,
+				  const ResultRelInfo *target)
+{
+	MemoryContext old = MemoryContextSwitchTo(query->estate->es_query_cxt);
+	DjWriter *writer = palloc(sizeof(DjWriter));
+	ListCell *cell;
+
+	*writer = (DjWriter) {.query = query,
+						  .node = node,
+						  .target = target,
+						  .waiting = RelationGetIndexList(table),
+						  .forget = {forget_writer, writer, NULL}};
+	foreach (cell, writer->waiting)
+		if (!divert_in_passing(lfirst_oid(cell)))
+			writer->waiting = foreach_delete_current(writer->waiting, cell);
+
+	MemoryContextRegisterResetCallback(CurrentMemoryContext, &writer->forget);
+	dlist_push_head(&writers, &writer->link);
+	MemoryContextSwitchTo(old);
+	return writer;
 }
 
 void
-dj_attach_inserter(DjQuery *query, PlanState *node, Relation index,
-				   IndexInfo *info)
+dj_attach_inserters(DjQuery *query, PlanState *node,
+					const ResultRelInfo *target)
 {
-	Inserter *inserter;
+	for (int i = 0; i < target->ri_NumIndices; i++)
+	{
+		Relation index = target->ri_IndexRelationDescs[i];
+		IndexInfo *info = target->ri_IndexRelationInfo[i];
 
-	if (info->ii_AmCache || !dj_divert_inserts(index))
-		return;
-	inserter = dj_query_alloc(query, sizeof(Inserter));
-	inserter->index = index;
-	dj_site_init(&inserter->site, query, DJ_KIND_BTREE, node, lower_inserter);
-	info->ii_AmCache = inserter;
+		if (!dj_insert_state(info) && divert(index))
+			add_inserter(query, node, index, info);
+	}
 }

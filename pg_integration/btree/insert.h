@@ -5,20 +5,31 @@
 #ifndef DJ_BTREE_INSERT_H
 #define DJ_BTREE_INSERT_H
 
+#include "lib/ilist.h"
+
 #include "btree/btree.h"
 
+/* A statement that may insert into a table's indexes. */
+typedef struct DjWriter
+{
+	DjQuery *query;
+	PlanState *node;
+	const ResultRelInfo *target;
+	List *waiting; /* the OIDs of indexes that have had no row yet */
+	dlist_node link;
+	MemoryContextCallback forget;
+} DjWriter;
+
 /*
- * Routes the index's inserts in this backend through us, for as long as its
- * cache entry lasts. Returns false unless it is a stock btree of a user's.
+ * Has each index of the table served from its first row, until the query ends.
+ * Without `node` and `target`, that row may be any statement's.
  */
-extern bool dj_divert_inserts(Relation index);
+extern DjWriter *dj_expect_inserts(DjQuery *query, PlanState *node,
+								   Relation table,
+								   const ResultRelInfo *target);
 
-/* Serves the inserts that come with `info`. `node` may be NULL. */
-extern void dj_attach_inserter(DjQuery *query, PlanState *node, Relation index,
-							   IndexInfo *info);
-
-/* In copy.c: attaches an inserter if a COPY into its table is under way. */
-extern void dj_attach_to_copy(Relation index, IndexInfo *info);
-extern void dj_install_copy_hook(void);
+/* Serves the indexes that the server has opened for `target`. */
+extern void dj_attach_inserters(DjQuery *query, PlanState *node,
+								const ResultRelInfo *target);
 
 #endif /* DJ_BTREE_INSERT_H */

@@ -10,24 +10,7 @@
 #include "deformjit/Runtime.h"
 #include "btree/key.h"
 #include "kernel/types.h"
-
-StaticAssertDecl(INDEX_MAX_KEYS == DJ_MAX_INDEX_COLUMNS &&
-					 sizeof(IndexAttributeBitMapData) == sizeof(uint32) &&
-					 sizeof(IndexTupleData) == DJ_INDEX_BITMAP &&
-					 MAXALIGN(sizeof(IndexTupleData)) == DJ_INDEX_PLAIN_DATA &&
-					 MAXALIGN(sizeof(IndexTupleData) + sizeof(uint32)) ==
-						 DJ_INDEX_DATA_AFTER_BITMAP &&
-					 offsetof(IndexTupleData, t_info) == DJ_INDEX_INFO &&
-					 offsetof(ItemPointerData, ip_posid) == DJ_TID_POSITION &&
-					 sizeof(ItemPointerData) == DJ_TID_SIZE,
-				 "the layout of an index tuple has changed");
-StaticAssertDecl(INDEX_SIZE_MASK == DJ_INDEX_SIZE_MASK &&
-					 INDEX_ALT_TID_MASK == DJ_INDEX_ALTERNATE_TID &&
-					 INDEX_NULL_MASK == DJ_INDEX_HAS_NULLS &&
-					 BT_OFFSET_MASK == DJ_INDEX_COUNT_MASK &&
-					 BT_PIVOT_HEAP_TID_ATTR == DJ_INDEX_PIVOT_HAS_TID &&
-					 BT_IS_POSTING == DJ_INDEX_IS_POSTING,
-				 "the flags of an index tuple have changed");
+#include "server/nbtree.h"
 
 /* A support function whose order a kernel knows. */
 typedef struct KnownOrder
@@ -139,11 +122,8 @@ dj_key_describe(const DjSearchKey *key, const DjSearchKey *other,
 	const DjSearchKey *shorter = longer == key ? other : key;
 	uint64 count = longer->search.count;
 	DjType types[INDEX_MAX_KEYS] = {0};
-	bool heapkeyspace;
-	bool allequalimage;
 
-	_bt_metaversion(index, &heapkeyspace, &allequalimage);
-	if (!heapkeyspace)
+	if (!dj_btree_has_tids_in_keys(index))
 		return "the index was built before PostgreSQL 12";
 
 	appendStringInfoString(text, "(kernel btree)\n(order");

@@ -8,13 +8,18 @@
  */
 #include "postgres.h"
 
+#include "access/transam.h"
+#include "catalog/pg_amop.h"
+#include "catalog/pg_type.h"
 #include "lib/ilist.h"
 #include "storage/predicate.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
 
 #include "btree/descent.h"
 #include "btree/lookup.h"
 #include "kernel/site.h"
-#include "server/nbtree.h"
+#include "server/nbtree_scan.h"
 
 /* Where the last column of a bound comes from, if not from a scan key. */
 #define BOUND_OPEN (-1)
@@ -61,6 +66,36 @@ is_equality(ScanKey key)
 {
 	return key->sk_strategy == BTEqualStrategyNumber ||
 		   (key->sk_flags & SK_SEARCHNULL);
+}
+
+/*
+ * The stock code descends by the index's order, but tests each item with the
+ * key's operator.  We use the order for both, so the two must be known to
+ * agree.
+ */
+static bool
+order_decides(Relation index, ScanKey key)
+{
+	Oid left = index->rd_opcintype[key->sk_attno - 1];
+	Oid right = OidIsValid(key->sk_subtype) ? key->sk_subtype : left;
+	Oid member;
+
+	if (key->sk_flags & (SK_SEARCHNULL | SK_SEARCHNOTNULL))
+		return true;
+	/* Local times are out of order where the clocks change. */
+	if (left != right && (left == TIMESTAMPTZOID || right == TIMESTAMPTZOID))
+		return false;
+	/* Arrays, records and ranges use the operators of whatever they hold. */
+	if (left != ANYENUMOID && get_typtype(left) == TYPTYPE_PSEUDO)
+		return false;
+
+	/* Nothing is known of an extension's, even in a built-in family. */
+	member = GetSysCacheOid4(
+		AMOPSTRATEGY, Anum_pg_amop_oid,
+		ObjectIdGetDatum(index->rd_opfamily[key->sk_attno - 1]),
+		ObjectIdGetDatum(left), ObjectIdGetDatum(right),
+		Int16GetDatum(key->sk_strategy));
+	return OidIsValid(member) && member < FirstUnpinnedObjectId;
 }
 
 /* Sorts the keys that follow the equalities. Returns false if one is left. */
@@ -130,8 +165,12 @@ lower_lookup(DjSite *site, StringInfo text)
 	const char *reason;
 
 	for (int i = 0; i < lookup->key_count; i++)
+	{
 		if (lookup->keys[i].sk_flags & (SK_SEARCHARRAY | SK_ROW_HEADER))
 			return "the scan has an array key or a row comparison";
+		if (!order_decides(lookup->index, &lookup->keys[i]))
+			return "an operator of the scan may disagree with the index's order";
+	}
 
 	lookup->equalities = 0;
 	while (lookup->equalities < lookup->key_count &&
@@ -209,90 +248,31 @@ continues_right(const Lookup *lookup, Page page)
 			upper->search.low_equal < upper->search.count);
 }
 
-/* Saves a tuple's TIDs, and for an index-only scan its columns. */
-static inline void
-save_tuple(BTScanOpaque so, IndexTuple tuple, OffsetNumber item)
-{
-	BTScanPos position = &so->currPos;
-	bool is_list = BTreeTupleIsPosting(tuple);
-	ItemPointer tids = is_list ? BTreeTupleGetPosting(tuple) : &tuple->t_tid;
-	int count = is_list ? BTreeTupleGetNPosting(tuple) : 1;
-
-	for (int i = 0; i < count; i++)
-		position->items[++position->lastItem] =
-			(BTScanPosItem) {.heapTid = tids[i],
-							 .indexOffset = item,
-							 .tupleOffset = position->nextTupleOffset};
-	if (so->currTuples)
-	{
-		IndexTuple copy =
-			(IndexTuple) (so->currTuples + position->nextTupleOffset);
-		Size size = is_list ? BTreeTupleGetPostingOffset(tuple)
-							: IndexTupleSize(tuple);
-
-		memcpy(copy, tuple, size);
-		copy->t_info = (copy->t_info & ~INDEX_SIZE_MASK) | size;
-		position->nextTupleOffset += MAXALIGN(size);
-	}
-}
-
 /* Reads the matches on a locked leaf into the scan, and unlocks it. */
 static void
 read_leaf(const Lookup *lookup, IndexScanDesc scan, Buffer buffer,
 		  OffsetNumber start)
 {
-	BTScanOpaque so = scan->opaque;
-	BTScanPos position = &so->currPos;
 	Page page = BufferGetPage(buffer);
-	BlockNumber block = BufferGetBlockNumber(buffer);
 	OffsetNumber stop;
 
-	PredicateLockPage(lookup->index, block, scan->xs_snapshot);
+	PredicateLockPage(lookup->index, BufferGetBlockNumber(buffer),
+					  scan->xs_snapshot);
 	stop = find_stop(lookup, page, start);
-	position->moreLeft = false;
-	position->moreRight =
-		stop == dj_page_end(page) && continues_right(lookup, page);
-	dj_set_neighbours(position, BTPageGetOpaque(page));
-
-	so->numKilled = 0;
-	so->markItemIndex = -1;
-	position->currPage = block;
-	position->nextTupleOffset = 0;
-	position->firstItem = position->itemIndex = 0;
-	position->lastItem = -1;
-	for (OffsetNumber item = start; item < stop; item++)
-		if (!scan->ignore_killed_tuples ||
-			!ItemIdIsDead(PageGetItemId(page, item)))
-			save_tuple(so, dj_page_tuple(page, item), item);
-
-	/* Without the pin, killing items needs the LSN to see changes by. */
-	if (position->lastItem >= 0 && dj_scan_drops_pin(scan))
-	{
-		position->lsn = BufferGetLSNAtomic(buffer);
-		position->buf = InvalidBuffer;
-		_bt_relbuf(lookup->index, buffer);
-	}
-	else
-	{
-		position->lsn = InvalidXLogRecPtr;
-		position->buf = buffer;
-		_bt_unlockbuf(lookup->index, buffer);
-	}
+	dj_position_scan(scan, buffer, start, stop,
+					 stop == dj_page_end(page) &&
+						 continues_right(lookup, page));
 }
 
 static bool
 fetch_first(Lookup *lookup, IndexScanDesc scan)
 {
-	BTScanOpaque so = scan->opaque;
 	DjSearchKey *lower = lookup->lower.key;
 	Buffer buffer = InvalidBuffer;
 	OffsetNumber start;
 
-	/* For the stock code that follows. It is harmless to do this twice. */
-	_bt_preprocess_keys(scan);
-	if (!so->qual_ok)
+	if (!dj_prepare_scan_keys(scan))
 		return btgettuple(scan, ForwardScanDirection);
-	Assert(so->numArrayKeys == 0);
 
 	lower->search.after_equal = !lookup->lower.inclusive;
 	if (set_bound(lookup, &lookup->lower, scan->keyData) &&
@@ -308,13 +288,7 @@ fetch_first(Lookup *lookup, IndexScanDesc scan)
 
 	dj_count_descent(scan);
 	read_leaf(lookup, scan, buffer, start);
-	scan->xs_recheck = false;
-	if (so->currPos.lastItem < 0)
-		return _bt_next(scan, ForwardScanDirection);
-	scan->xs_heaptid = so->currPos.items[0].heapTid;
-	if (so->currTuples)
-		scan->xs_itup = (IndexTuple) so->currTuples;
-	return true;
+	return dj_return_first_item(scan);
 }
 
 /* Every scan of the index in this backend comes here, ours or not. */
@@ -323,9 +297,8 @@ get_tuple(IndexScanDesc scan, ScanDirection direction)
 {
 	dlist_iter iter;
 
-	if (BTScanPosIsValid(((BTScanOpaque) scan->opaque)->currPos) ||
-		!ScanDirectionIsForward(direction) || scan->parallel_scan ||
-		dj_btree_mode == DJ_BTREE_OFF)
+	if (dj_scan_is_positioned(scan) || !ScanDirectionIsForward(direction) ||
+		scan->parallel_scan || dj_btree_mode == DJ_BTREE_OFF)
 		return btgettuple(scan, direction);
 
 	dlist_foreach (iter, lookups_of(scan->indexRelation))
@@ -353,9 +326,7 @@ dj_attach_lookup(DjQuery *query, PlanState *node, Relation index,
 {
 	Lookup *lookup;
 
-	if (index->rd_indam->amgettuple == btgettuple)
-		index->rd_indam->amgettuple = get_tuple;
-	if (index->rd_indam->amgettuple != get_tuple)
+	if (!dj_divert_fetches(index, get_tuple))
 		return;
 
 	lookup = dj_query_alloc(query, sizeof(Lookup));

@@ -10,6 +10,7 @@
 #include "funcapi.h"
 
 #include "btree/descent.h"
+#include "server/nbtree.h"
 
 bool dj_btree_verify = false;
 
@@ -41,27 +42,15 @@ report_disagreement(const DjSearchKey *key, OffsetNumber item)
 static void
 make_stock_key(DjSearchKey *key, BTScanInsert stock, ItemPointer tid)
 {
-	memset(stock, 0, offsetof(BTScanInsertData, scankeys));
-	stock->heapkeyspace = true;
-	stock->allequalimage = true;
-	stock->keysz = key->search.count;
-	if (key->search.tid != 0)
+	ItemPointerSet(tid, key->search.tid >> 16, (uint16) key->search.tid);
+	dj_begin_stock_key(stock, key->search.tid != 0 ? tid : NULL);
+	for (uint64 i = 0; i < key->search.count; i++)
 	{
-		ItemPointerSet(tid, key->search.tid >> 16, (uint16) key->search.tid);
-		stock->scantid = tid;
-	}
-	for (int i = 0; i < stock->keysz; i++)
-	{
-		DjKeyColumn *column = &key->columns[i];
-		ScanKey entry = &stock->scankeys[i];
+		const DjKeyColumn *column = &key->columns[i];
 
-		entry->sk_attno = i + 1;
-		entry->sk_flags = key->index->rd_indoption[i]
-							  << SK_BT_INDOPTION_SHIFT |
-						  (key->search.columns[i].isnull ? SK_ISNULL : 0);
-		entry->sk_func = column->function;
-		entry->sk_collation = column->collation;
-		entry->sk_argument = column->datum;
+		dj_extend_stock_key(
+			stock, key->index, &column->function, column->collation,
+			(NullableDatum) {column->datum, key->search.columns[i].isnull});
 	}
 }
 

@@ -5,45 +5,15 @@
 #include "postgres.h"
 
 #include "inspect/explain.h"
-#include "server/compat.h"
-
-#ifdef DJ_HAVE_EXPLAIN_OPTIONS
-
-#include "commands/defrem.h"
-#include "commands/explain.h"
-#include "commands/explain_format.h"
-#include "commands/explain_state.h"
-
 #include "inspect/report.h"
-
-static int extension_id;
-static explain_per_node_hook_type next_node_hook;
-static explain_validate_options_hook_type next_validate_hook;
-
-/* Any pointer will do to say that the option is on. */
-static void
-set_option(ExplainState *es, DefElem *option, ParseState *pstate)
-{
-	SetExplainExtensionState(es, extension_id,
-							 defGetBoolean(option) ? es : NULL);
-}
-
-static void
-validate_options(ExplainState *es, List *options, ParseState *pstate)
-{
-	if (next_validate_hook != NULL)
-		next_validate_hook(es, options, pstate);
-	if (GetExplainExtensionState(es, extension_id) != NULL && !es->analyze)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("EXPLAIN option DEFORMJIT requires ANALYZE"));
-}
+#include "server/explain.h"
 
 static void
 explain_as_text(ExplainState *es, const DjSite *site)
 {
 	const char *reason = dj_site_reason(site);
 
-	ExplainIndentText(es);
+	appendStringInfoSpaces(es->str, 2 * es->indent);
 	appendStringInfo(es->str, "Deformjit %s", dj_kind_names[site->kind]);
 	if (site->input != NULL)
 		appendStringInfo(es->str, " with %s", dj_node_name(site->input));
@@ -86,15 +56,9 @@ explain_as_properties(ExplainState *es, const DjSite *site)
 }
 
 static void
-explain_node(PlanState *node, List *ancestors, const char *relationship,
-			 const char *plan_name, ExplainState *es)
+explain_node(PlanState *node, ExplainState *es)
 {
 	ListCell *cell;
-
-	if (next_node_hook != NULL)
-		next_node_hook(node, ancestors, relationship, plan_name, es);
-	if (GetExplainExtensionState(es, extension_id) == NULL)
-		return;
 
 	ExplainOpenGroup("Deformjit", "Deformjit", false, es);
 	foreach (cell, dj_reportable_sites(node->state, node))
@@ -110,19 +74,5 @@ explain_node(PlanState *node, List *ancestors, const char *relationship,
 void
 dj_register_explain_option(void)
 {
-	extension_id = GetExplainExtensionId("deformjit");
-	RegisterExtensionExplainOption("deformjit", set_option);
-	next_validate_hook = explain_validate_options_hook;
-	explain_validate_options_hook = validate_options;
-	next_node_hook = explain_per_node_hook;
-	explain_per_node_hook = explain_node;
+	dj_add_explain_option(explain_node);
 }
-
-#else
-
-void
-dj_register_explain_option(void)
-{
-}
-
-#endif

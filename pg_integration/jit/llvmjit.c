@@ -13,6 +13,7 @@
 #include "fmgr.h"
 
 #include "jit/llvmjit.h"
+#include "server/llvmjit.h"
 
 static JitProviderCallbacks callbacks;
 
@@ -49,35 +50,6 @@ dj_llvmjit_load(void)
 	return &callbacks;
 }
 
-/* It takes es_jit for a context of its own, or makes one if that is NULL. */
-static bool
-compile_with_own_context(DjQuery *query, ExprState *state)
-{
-	EState *estate = query->estate;
-	MemoryContext old_context = MemoryContextSwitchTo(estate->es_query_cxt);
-	ResourceOwner old_owner = CurrentResourceOwner;
-	int flags = estate->es_jit_flags;
-	volatile bool compiled = false;
-
-	CurrentResourceOwner = query->owner;
-	estate->es_jit = query->llvmjit_context;
-	estate->es_jit_flags &= ~PGJIT_DEFORM;
-	PG_TRY();
-	{
-		compiled = callbacks.compile_expr(state);
-	}
-	PG_FINALLY();
-	{
-		query->llvmjit_context = estate->es_jit;
-		estate->es_jit = &query->base;
-		estate->es_jit_flags = flags;
-		CurrentResourceOwner = old_owner;
-	}
-	PG_END_TRY();
-	MemoryContextSwitchTo(old_context);
-	return compiled;
-}
-
 /*
  * Has llvmjit compile an expression, without deforming, and evaluate the
  * current row.  That leaves its code in state->evalfunc, and evalfunc_private
@@ -89,7 +61,9 @@ dj_llvmjit_take_over(DjQuery *query, ExprState *state, ExprContext *econtext,
 {
 	JitInstrumentation *instr;
 
-	if (dj_llvmjit_load() == NULL || !compile_with_own_context(query, state))
+	if (dj_llvmjit_load() == NULL ||
+		!dj_compile_beside_us(&callbacks, state, query->owner,
+							  &query->llvmjit_context))
 		return false;
 	*result = state->evalfunc(state, econtext, isnull);
 

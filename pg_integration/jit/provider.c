@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "utils/guc.h"
 
 #include "btree/btree.h"
@@ -115,12 +116,18 @@ executor_run(DJ_RUN_PARAMETERS)
 void
 _PG_init(void)
 {
+	/*
+	 * A warning about a setting looks for a cancel request.  After an error
+	 * here, the server would keep the library half started and use no JIT.
+	 */
+	HOLD_INTERRUPTS();
 	dj_define_settings();
 	dj_btree_init();
 	MarkGUCPrefixReserved("deformjit");
 	dj_register_explain_option();
 	next_run_hook = ExecutorRun_hook;
 	ExecutorRun_hook = executor_run;
+	RESUME_INTERRUPTS();
 }
 
 void

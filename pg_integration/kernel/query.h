@@ -20,7 +20,6 @@ typedef struct DjNode
 	struct DjScan *scan;
 	struct DjAggregate *aggregate; /* of this Agg node */
 	struct DjAggregate *consumer;  /* of the Agg node above */
-	struct DjFeeder *feeder;	   /* of the ModifyTable node above */
 } DjNode;
 
 typedef struct DjQuery

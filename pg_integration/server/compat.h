@@ -1,6 +1,6 @@
 /*
  * compat.h
- *		The differences between server versions, but for server/nbtree.h.
+ *		The small differences between server versions.
  */
 #ifndef DJ_COMPAT_H
 #define DJ_COMPAT_H
@@ -19,37 +19,18 @@
 
 #if PG_VERSION_NUM >= 160000
 #include "varatt.h"
-#define dj_provisional_name(name) (name)
-#define dj_settle_name(name) ((void) 0)
+#define DJ_PRIVILEGES_PARAMETERS                                              \
+	List *range_table, List *privileges, bool report
+#define DJ_PRIVILEGES_ARGUMENTS range_table, privileges, report
 #define DJ_WALKER(function) (function)
 #define DJ_TUPLES_RETURNED(rel) ((rel)->pgstat_info->counts.tuples_returned)
 #else
-extern const char *dj_provisional_name(const char *name);
-extern void dj_settle_name(const char *name);
+#define DJ_PRIVILEGES_PARAMETERS List *range_table, bool report
+#define DJ_PRIVILEGES_ARGUMENTS range_table, report
 #define DJ_WALKER(function) ((bool (*)())(function))
 #define DJ_TUPLES_RETURNED(rel)                                               \
 	((rel)->pgstat_info->t_counts.t_tuples_returned)
 #endif
-
-/*
- * A function's query can have the library loaded during a parallel operation.
- * Without this flag, values that were set beforehand would be lost then.
- */
-#ifdef GUC_ALLOW_IN_PARALLEL
-#define DJ_SETTING_FLAGS GUC_ALLOW_IN_PARALLEL
-#else
-#define DJ_SETTING_FLAGS 0
-#endif
-
-/*
- * DefineCustomIntVariable and its kin, without their cost in 15.  The last
- * arguments are theirs, from the description to the context.
- */
-#define DJ_DEFINE_SETTING(type, name, flags, check_hook, ...)                 \
-	(DefineCustom##type##Variable(dj_provisional_name(name), __VA_ARGS__,     \
-								  (flags) | DJ_SETTING_FLAGS, check_hook,     \
-								  NULL, NULL),                                \
-	 dj_settle_name(name))
 
 #if PG_VERSION_NUM >= 170000
 #define dj_prepare_to_release(context) ((void) 0)
@@ -76,7 +57,6 @@ dj_prepare_to_release(JitContext *context)
 
 #if PG_VERSION_NUM >= 180000
 
-#define DJ_HAVE_EXPLAIN_OPTIONS 1
 #define DJ_RUN_PARAMETERS                                                     \
 	QueryDesc *desc, ScanDirection direction, uint64 count
 #define DJ_RUN_ARGUMENTS desc, direction, count

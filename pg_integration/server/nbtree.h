@@ -1,13 +1,13 @@
 /*
  * nbtree.h
- *		How the btree differs among PostgreSQL 15 to 18.
+ *		The btree's insides, and how they differ among PostgreSQL 15 to 18.
  */
 #ifndef DJ_SERVER_NBTREE_H
 #define DJ_SERVER_NBTREE_H
 
 #include "access/nbtree.h"
-#include "access/relscan.h"
-#include "pgstat.h"
+#include "nodes/execnodes.h"
+#include "storage/smgr.h"
 #include "utils/snapmgr.h"
 
 /* The root, locked for reading, or InvalidBuffer if the index is empty. */
@@ -39,39 +39,63 @@ dj_max_item_size(Page page)
 #endif
 }
 
-static inline void
-dj_count_descent(IndexScanDesc scan)
-{
-	pgstat_count_index_scan(scan->indexRelation);
-#if PG_VERSION_NUM >= 180000
-	if (scan->instrument)
-		scan->instrument->nsearches++;
-#endif
-}
-
-/* Whether the scan lets go of a leaf's pin once it has read the leaf. */
+/* Whether the index has the format that we know, which came with 12. */
 static inline bool
-dj_scan_drops_pin(IndexScanDesc scan)
+dj_btree_has_tids_in_keys(Relation index)
 {
-#if PG_VERSION_NUM >= 180000
-	return ((BTScanOpaque) scan->opaque)->dropPin;
-#else
-	return IsMVCCSnapshot(scan->xs_snapshot) &&
-		   RelationNeedsWAL(scan->indexRelation) && !scan->xs_want_itup;
-#endif
+	bool heapkeyspace;
+	bool allequalimage;
+
+	_bt_metaversion(index, &heapkeyspace, &allequalimage);
+	return heapkeyspace;
 }
 
-/* Where a forward scan may go from its leaf. */
-static inline void
-dj_set_neighbours(BTScanPos position, BTPageOpaque opaque)
+/*
+ * Route an index's calls in this backend through us, for as long as its cache
+ * entry lasts.  They return false unless it is a stock btree.
+ */
+extern bool dj_divert_fetches(Relation index, amgettuple_function ours);
+extern bool dj_divert_inserts(Relation index, aminsert_function ours);
+
+/*
+ * A btree does not use the pointer that an IndexInfo has for its access
+ * method, so we do.  dj_stock_insert, which is btinsert, watches that this is
+ * so.
+ */
+extern bool dj_index_info_is_ours;
+extern bool dj_stock_insert(Relation index, Datum *values, bool *isnull,
+							ItemPointer tid, Relation table,
+							IndexUniqueCheck check, bool unchanged,
+							IndexInfo *info);
+
+static inline void *
+dj_insert_state(const IndexInfo *info)
 {
-	position->nextPage = opaque->btpo_next;
-#if PG_VERSION_NUM >= 170000
-	position->dir = ForwardScanDirection;
-#endif
-#if PG_VERSION_NUM >= 180000
-	position->prevPage = opaque->btpo_prev;
-#endif
+	return info != NULL && dj_index_info_is_ours ? info->ii_AmCache : NULL;
 }
+
+static inline void
+dj_set_insert_state(IndexInfo *info, void *state)
+{
+	if (dj_index_info_is_ours)
+		info->ii_AmCache = state;
+}
+
+/* While keys ascend, the stock code goes straight to the last leaf. */
+static inline bool
+dj_remembers_last_leaf(Relation index)
+{
+	return RelationGetTargetBlock(index) != InvalidBlockNumber;
+}
+
+/* Adds and logs a tuple for which there is room, and releases the leaf. */
+extern void dj_add_to_leaf(Relation index, Buffer buffer, IndexTuple tuple,
+						   OffsetNumber place);
+
+/* Build a key for _bt_compare, a column at a time.  "tid" may be NULL. */
+extern void dj_begin_stock_key(BTScanInsert key, ItemPointer tid);
+extern void dj_extend_stock_key(BTScanInsert key, Relation index,
+								const FmgrInfo *order, Oid collation,
+								NullableDatum value);
 
 #endif /* DJ_SERVER_NBTREE_H */

@@ -12,7 +12,7 @@
 #include "miscadmin.h"
 #include "utils/guc.h"
 
-#include "server/compat.h"
+#include "server/settings.h"
 #include "session/settings.h"
 
 int dj_compile_mode;
