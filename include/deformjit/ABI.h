@@ -38,7 +38,8 @@ typedef uint64_t DJDatum;
 typedef struct DJArgument {
   DJDatum value;
   bool isnull;
-  /// Not computed yet: a row that needs this `lazy` argument is handed back.
+  /// Not computed yet: a row that needs this `lazy` argument is handed back, or
+  /// under `(rare call)` has it resolved.
   bool pending;
 } DJArgument;
 
@@ -61,7 +62,7 @@ typedef struct DJInput {
   const bool *isnull;
 } DJInput;
 
-/// The function behind a `call` expression, which names it by argument.
+/// The function behind a `call` or `rescue`, which names it by argument.
 typedef struct DJCall {
   DJDatum (*function)(void *info);
   void *info;
@@ -149,6 +150,33 @@ static inline uint32_t dj_sum_end(const DJSumLayout *layout) {
          8 * (layout->sum_words + layout->square_words);
 }
 
+enum {
+  DJ_SCRATCH_BYTES = 504,
+  /// The greatest scale of a helper's DECIMAL result.
+  DJ_MAX_HELPER_SCALE = 24
+};
+
+/// What a helper gives: see Helpers.def. Each use of one has its own.
+typedef struct DJResult {
+  int64_t integer;
+  int64_t scale;
+  double real;
+  const char *bytes;
+  size_t length;
+  char scratch[DJ_SCRATCH_BYTES]; ///< Lasts until the kernel's next row.
+} DJResult;
+
+typedef enum DJOutcome { DJ_VALUE, DJ_NULL, DJ_RARE } DJOutcome;
+
+#define DJ_C_BOOL int64_t
+#define DJ_C_INT4 int64_t
+#define DJ_C_INT8 int64_t
+#define DJ_C_FLOAT8 double
+#define DJ_C_STRING const char *, size_t
+#define DJ_C_NUMERIC const char *, size_t
+#define DJ_C_DECIMAL int64_t, int64_t
+#define DJ_C_ADDRESS void *
+
 struct DJFrame;
 
 /// Everything that a kernel calls, other than a DJCall.
@@ -167,6 +195,27 @@ typedef struct DJRuntime {
   void (*start_row)(struct DJFrame *);
   /// Makes a copy of a plain varlena the state's value.
   void (*keep_value)(struct DJFrame *, DJTransition *, const void *);
+
+  // Only kernels with `(rare call)` need these three.
+  /// A copy with a plain four-byte header, which must last as long as the row.
+  const void *(*detoast)(struct DJFrame *, const void *);
+  /// The length of what that copy would hold. It must not fail.
+  size_t (*detoasted_length)(const void *);
+  /// Gives a value to a pending argument, counted from 0. If that stays
+  /// pending, it is resolved again for its next use.
+  void (*resolve)(struct DJFrame *, size_t);
+
+  void (*pack_string)(void *, const char *, size_t);
+
+  // NOLINTBEGIN(bugprone-macro-parentheses)
+#define DJ_IN(type) DJ_C_##type
+#define DJ_EARLY_PREDICATE(...)
+#define DJ_PREDICATE(Name, function, spelling, ...)                            \
+  int32_t (*function)(__VA_ARGS__);
+#define DJ_HELPER(Name, function, spelling, result, rare, ...)                 \
+  DJOutcome (*function)(DJResult *, __VA_ARGS__);
+#include "deformjit/Helpers.def"
+  // NOLINTEND(bugprone-macro-parentheses)
 } DJRuntime;
 
 /// Everything that a kernel other than a deformer reads and writes.

@@ -10,6 +10,7 @@
 
 #include "deformjit/Layout.h"
 
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Error.h"
 
@@ -36,14 +37,43 @@ enum class Opcode : uint8_t {
   StrictCall,
 #define OPERATOR(Name, Spelling, Signature) Name,
 #include "deformjit/Operators.def"
+#define DJ_HELPER(Name, ...) Name,
+#include "deformjit/Helpers.def"
+  Rescue, ///< The address of a DJCall, the body, and then the operands.
+  Operand ///< One of the Rescue's.
 };
+
+/// A row of Helpers.def.
+struct Helper {
+  enum Passed : uint8_t {
+    AsBOOL,
+    AsINT4,
+    AsINT8,
+    AsFLOAT8,
+    AsSTRING,
+    AsNUMERIC,
+    AsDECIMAL,
+    AsADDRESS
+  };
+  Opcode Op;
+  llvm::StringRef Spelling, Function;
+  size_t Offset; ///< In DJRuntime.
+  bool IsPredicate, HasRareCases;
+  Passed Result;
+  std::vector<Passed> Operands;
+};
+
+llvm::ArrayRef<Helper> helpers();
 
 struct Expr {
   Opcode Op = Opcode::Null;
   Type Ty;
   unsigned Input = 0; ///< Of a Column.
-  unsigned Index = 0; ///< Of a Column or Argument, from 0; the scale of Scaled.
+  /// Of a Column, Argument or Operand, from 0; the scale of Scaled.
+  unsigned Index = 0;
   std::vector<Expr> Operands;
+  /// An Argument that the host may have to compute when a row reaches it.
+  bool Resolves = false;
 
   /// Whether \p Test holds here or in any operand.
   template <typename Predicate> bool any(Predicate Test) const {
@@ -54,6 +84,7 @@ struct Expr {
         return true;
     return false;
   }
+  /// Neither a rescue nor a lazy argument is a call: see Row::setInTurn.
   bool hasCall() const {
     return any([](const Expr &E) {
       return E.Op == Opcode::Call || E.Op == Opcode::StrictCall;
@@ -67,6 +98,8 @@ struct Input {
   std::string Name;
   InputForm Form;
   FinalizedLayout Layout;
+  /// Which columns any expression names. If this is empty, all may be.
+  std::vector<bool> IsRead = {};
 };
 
 struct Argument {
@@ -126,6 +159,8 @@ struct Description {
   std::vector<Expr> Keys;
   std::vector<Accumulator> Accumulators;
   std::vector<ColumnOrder> Orders;
+  /// `(rare call)`: toasted values and pending arguments stay in the kernel.
+  bool CallsWhenRare = false;
 };
 
 /// An error reads "Name:line:column: error: cause".

@@ -29,7 +29,7 @@ enum class TypeKind : uint8_t {
   Text,  ///< Any varlena but a numeric.
   Numeric,
   CString,
-  Slice ///< Part of a Text. It can be compared, but is not a datum.
+  Slice ///< Bytes that become a Text only when a datum is needed.
 };
 
 struct Type {

@@ -22,11 +22,28 @@ uint64_t dj_hash_bytes(const void *bytes, size_t length, uint64_t seed);
 /// Negative, zero or positive, in the order of the C collation.
 int32_t dj_compare_bytes(const char *left, size_t left_length,
                          const char *right, size_t right_length);
-int32_t dj_contains(const char *text, size_t length, const char *part,
-                    size_t part_length);
-/// LIKE on bytes, where only `%` is special.
-int32_t dj_like(const char *text, size_t length, const char *pattern,
-                size_t pattern_length);
+/// Writes a datum of four more bytes than `length`.
+void dj_pack_string(void *result, const char *bytes, size_t length);
+
+// NOLINTBEGIN(readability-named-parameter)
+#define DJ_IN(type) DJ_C_##type
+#define DJ_PREDICATE(Name, function, spelling, ...)                            \
+  int32_t dj_##function(__VA_ARGS__);
+#define DJ_HELPER(Name, function, spelling, result, rare, ...)                 \
+  DJOutcome dj_##function(DJResult *, __VA_ARGS__);
+#include "deformjit/Helpers.def"
+// NOLINTEND(readability-named-parameter)
+
+/// The right side of `integer-in` or `string-in`, but not of both.
+typedef struct DJHashSet DJHashSet;
+
+/// The bytes that a set needs for up to `capacity` items.
+size_t dj_hash_set_size(size_t capacity, bool of_strings);
+/// Makes an empty set in that much zeroed memory.
+DJHashSet *dj_make_hash_set(void *memory, size_t capacity);
+void dj_add_integer(DJHashSet *set, int64_t item);
+/// The bytes are not copied.
+void dj_add_string(DJHashSet *set, const char *bytes, size_t length);
 
 /// Sorts `items` in place, and points the set at them.
 void dj_make_integer_set(DJSet *set, int64_t *items, size_t count);

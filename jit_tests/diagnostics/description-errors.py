@@ -62,7 +62,10 @@ CASES = [
     (QUAL + "(where ^(if t.3 t.3 t.3 t.3))", "'if' takes pairs of a condition and a value"),
     (QUAL + "(where (coalesce t.3 ^t.1))", "the values of 'coalesce' differ in type: bool and"),
     (QUAL + "(where (call bool ^$1))", "the function must be an (address constant) argument"),
-    ("(kernel project)" + T + "(output ^(trim t.2))", "the result of 'trim' can only be"),
+    ("(kernel project)" + T + "(output ^(rescue $1 t.1))", "'rescue' needs the section (rare"),
+    ("(kernel project)" + T + "(output ^$$1)", "there is no operand $$1 of a 'rescue'"),
+    ("(kernel project)" + T + "(output ^(floor t.2))", "'floor' does not apply to text"),
+    ("(kernel project)" + T + "(rare ^fail)(output t.1)", "unknown way with rare cases 'fail'"),
     (
         "(kernel scan) (input t page) (arguments (address constant)) (where ^(call bool $1))",
         "a scan evaluates rows ahead, so it cannot make calls",

@@ -16,9 +16,9 @@ with start_server() as server:
         ("SELECT total(a) FROM sample", "user-defined aggregate total"),
         ("SELECT string_agg(c, '') FROM sample", "string_agg_transfn has no kernel"),
         ("SELECT b, sum(d) FROM sample GROUP BY ROLLUP (b)", "grouping sets"),
-        ("SELECT sum(a + 0 * random()) FROM sample", "volatile function random"),
+        ("SELECT sum(a + 0 * random()) FROM sample", "a function with effects"),
     ]:
-        check(db, query, "scan", absent=["aggregate"])
+        check(db, query.replace("sample", "sample WHERE a > 0"), "scan", absent=["aggregate"])
         expect_reason(db, query, "aggregate", reason)
     db.set("deformjit.aggregate", "off")
     expect_reason(db, "SELECT sum(a) FROM sample", "aggregate", "deformjit.aggregate is off")

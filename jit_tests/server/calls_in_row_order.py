@@ -38,6 +38,6 @@ with start_server() as server:
         assert len(notices) == (limit == 200)
 
     check(db, "SELECT upper(c), a + 1 FROM sample WHERE length(c) > 5 AND b = 2", "project")
-    expect_reason(db, "SELECT volatile(a) + b FROM sample", "project", "volatile function")
+    assert check(db, "SELECT volatile(a) + b, volatile(b) FROM sample", "project").result.notices
     db.set("track_functions", "all")
     expect_reason(db, "SELECT seen(a) + b FROM sample", "project", "track_functions")

@@ -20,7 +20,7 @@ NEVER = "CASE WHEN a < 0 THEN {} END"
 
 def script(column, change, fetched_before):
     return f"""
-        DECLARE c CURSOR FOR SELECT a + 1, {column} FROM t;
+        DECLARE c CURSOR FOR SELECT a + 1, {column} FROM t WHERE a > 0;
         FETCH {fetched_before} c; {change}; FETCH ALL c"""
 
 

@@ -32,9 +32,9 @@ def check_clock(db):
 
 def check_errors_wait_for_their_row(db):
     for bad in ("now() + interval '300000 years'", "date_trunc('fortnight', now())"):
-        check(db, f"SELECT * FROM recent WHERE CASE WHEN d IS NULL THEN z < {bad} END", "qual")
+        check(db, f"SELECT * FROM recent WHERE CASE WHEN d IS NULL THEN z < {bad} END", "scan")
         check(
-            db, f"SELECT * FROM recent WHERE z < coalesce(NULLIF(z, z), {bad})", "qual", error="22"
+            db, f"SELECT * FROM recent WHERE z < coalesce(NULLIF(z, z), {bad})", "scan", error="22"
         )
 
 
@@ -91,11 +91,11 @@ def check_changes_of_zone(db):
     flip = "set_config('timezone', CASE WHEN random() < 2 AND id % 2 = 0 THEN '14' ELSE '-12' END"
     for settings in (EAGER, SWITCHING):
         query = f"SELECT id, {flip}, true) FROM recent {TODAY}"
-        check(db, query, "scan", hands_back=True, settings=settings)
+        check(db, query, "scan", settings=settings)
 
     db.run(f"""CREATE FUNCTION travel(id int) RETURNS int STABLE COST 1 LANGUAGE plpgsql
                AS $$ BEGIN PERFORM {flip}, true); RETURN id; END $$""")
-    check(db, "SELECT sum(travel(id)) FROM recent" + TODAY, "scan", hands_back=True)
+    check(db, "SELECT sum(travel(id)) FROM recent" + TODAY, "aggregate", hands_back=True)
     check(db, "SELECT travel(id), now()::date - d FROM recent", "project")
 
 

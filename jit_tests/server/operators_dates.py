@@ -41,4 +41,4 @@ with start_server() as server:
     for moment in ("2000-01-01", "1999-12-31 12:00", "infinity", "-infinity"):
         tests = ", ".join(f"d {op} timestamp '{moment}'" for op in ("<", "<=", "=", "<>", ">"))
         # Unless the moment is a midnight, the last dates cannot be converted to compare with it.
-        check(db, f"SELECT {tests} FROM edges", "project", hands_back=moment != "2000-01-01")
+        check(db, f"SELECT {tests} FROM edges", "project")

@@ -1,6 +1,6 @@
 # Each entry of the provider's operator table gives the interpreter's values and errors on the
-# edge values of its types. The entries are read from the source, so a new one is tested at once.
-# RUN: %python %s %project/pg_integration/lower/operators.c %pg_config
+# edge values of its types. The entries are read from the tables, so a new one is tested at once.
+# RUN: %python %s %project/pg_integration/lower/functions %pg_config
 
 import re
 import subprocess
@@ -12,18 +12,17 @@ from harness import EAGER, attempt_with, start_server, stats, stats_since
 from plans import only
 
 # These need a constant or a type of their own, and have other tests.
-ELSEWHERE = re.compile(r"like|interval|time_zone|F_ENUM_")
+ELSEWHERE = re.compile(r"like|interval|time_zone|^ENUM_")
 BATCH = 60
 
 
-def table_entries(source, pg_config):
-    """The OIDs of the table's functions, after expanding its macros."""
-    text = re.sub(r"#include.*", "", Path(source).read_text())
-    expanded = subprocess.check_output(["clang-19", "-E", "-P", "-"], input=text, text=True)
+def table_entries(folder, pg_config):
+    """The OIDs of the functions in the tables."""
+    rows = "".join(table.read_text() for table in sorted(Path(folder).glob("*.def")))
     headers = subprocess.check_output([pg_config, "--includedir-server"], text=True).strip()
     oids = dict(re.findall(r"#define (F_\w+) (\d+)", Path(headers, "utils/fmgroids.h").read_text()))
-    entries = re.findall(r"\{(F_\w+), (dj_emit_\w+)", expanded)
-    return [oids[name] for name, emitter in entries if not ELSEWHERE.search(name + emitter)]
+    entries = re.findall(r"^DJ_FUNCTION\((\w+), (\w+)", rows, re.MULTILINE)
+    return [oids["F_" + name] for name, emitter in entries if not ELSEWHERE.search(name + emitter)]
 
 
 class Function:
@@ -88,14 +87,15 @@ def check_batch(db, functions):
 
     with db.rolled_back({**EAGER, **only("indexscan"), "plan_cache_mode": "force_generic_plan"}):
         db.run(f"PREPARE failing AS SELECT {outputs} FROM bad WHERE id = $1")
-        before = stats(db)
         cases = db.run("SELECT id, error FROM bad").rows
+        before = stats(db)
         db.run("SAVEPOINT s")
         for number, message in cases:
             error = db.attempt(f"ROLLBACK TO s; EXECUTE failing({number})").error
             assert error and error.text == message, (number, message, error)
         db.run("ROLLBACK TO s; DEALLOCATE failing")
-        assert stats_since(db, before)["project"]["handed_back"] == len(cases)
+        counted = stats_since(db, before)["project"]
+        assert (counted["rows"], counted["handed_back"]) == (len(cases), 0), counted
 
     # A page scan makes no calls, so this also shows that the kernel computes each entry itself.
     arms = (f"WHEN {f.oid} THEN {f.call} IS DISTINCT FROM r_{f.result}" for f in functions)

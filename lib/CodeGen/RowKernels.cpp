@@ -1,7 +1,7 @@
 //===- RowKernels.cpp - Quals and projections -----------------------------===//
 
 #include "Emitters.h"
-#include "Values/Row.h"
+#include "Expressions/Row.h"
 
 using namespace deformjit;
 

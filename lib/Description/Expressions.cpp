@@ -33,6 +33,21 @@ static Expr makeExpr(Opcode Op, Type Ty = {TypeKind::Bool}) {
   return E;
 }
 
+static TypeKind kindOf(Helper::Passed As) {
+  constexpr TypeKind Kinds[] = {
+      TypeKind::Bool,  TypeKind::Int4,    TypeKind::Int8,    TypeKind::Float8,
+      TypeKind::Slice, TypeKind::Numeric, TypeKind::Numeric, TypeKind::Int8};
+  return Kinds[As];
+}
+
+static std::string operandTypes(const Expr &E) {
+  return llvm::join(llvm::map_range(E.Operands,
+                                    [](const Expr &Operand) {
+                                      return spelling(Operand.Ty.Kind);
+                                    }),
+                    " and ");
+}
+
 Expr ExprParser::parse(const Form &F) {
   if (++Operations > DJ_MAX_OPERATIONS)
     S.fail(F, "a kernel has at most " + Twine(DJ_MAX_OPERATIONS) +
@@ -50,6 +65,11 @@ Expr ExprParser::parse(const Form &F) {
     return parseCall(F.Word == "call" ? Opcode::Call : Opcode::StrictCall, F);
   if (F.Word == "with")
     return parseWith(F);
+  if (F.Word == "rescue")
+    return parseRescue(F);
+  for (const Helper &H : helpers())
+    if (H.Spelling == F.Word)
+      return parseHelper(H, F);
   if (F.Word != "null" && F.Word != "is-null" && F.Word != "is-true")
     return parseOperator(F);
 
@@ -70,13 +90,6 @@ Expr ExprParser::parseBoolean(const Form &F) {
   return E;
 }
 
-Expr ExprParser::parseDatum(const Form &F) {
-  Expr E = parse(F);
-  if (E.Ty.Kind == TypeKind::Slice)
-    S.fail(F, "the result of 'trim' can only be compared, matched or grouped");
-  return E;
-}
-
 Expr ExprParser::parseWord(const Form &F) {
   if (F.Word == "true" || F.Word == "false")
     return makeExpr(F.Word == "true" ? Opcode::True : Opcode::False);
@@ -91,6 +104,16 @@ Expr ExprParser::parseWord(const Form &F) {
   if (!Word.consume_front("$"))
     return parseColumn(F);
   unsigned Number = 0;
+  if (Word.consume_front("$")) {
+    if (!Rescue || Word.getAsInteger(10, Number) || Number < 1 ||
+        Number > Rescue->Operands.size() - 2) {
+      S.fail(F, "there is no operand " + F.Word + " of a 'rescue'");
+      return {};
+    }
+    Expr E = makeExpr(Opcode::Operand, Rescue->Operands[Number + 1].Ty);
+    E.Index = Number - 1;
+    return E;
+  }
   if (Word.getAsInteger(10, Number) || Number < 1 ||
       Number > D.Arguments.size()) {
     S.fail(F, "there is no argument " + F.Word + "; " +
@@ -98,6 +121,7 @@ Expr ExprParser::parseWord(const Form &F) {
     return {};
   }
   Expr E = makeExpr(Opcode::Argument, D.Arguments[Number - 1].Ty);
+  E.Resolves = D.CallsWhenRare && D.Arguments[Number - 1].Lazy;
   E.Index = Number - 1;
   return E;
 }
@@ -120,6 +144,8 @@ Expr ExprParser::parseColumn(const Form &F) {
                   Twine(Found->Layout.size()));
   } else {
     Expr E = makeExpr(Opcode::Column, Found->Layout[Number - 1].Ty);
+    Found->IsRead.resize(Found->Layout.size());
+    Found->IsRead[Number - 1] = true;
     E.Input = static_cast<unsigned>(Found - D.Inputs.begin());
     E.Index = Number - 1;
     return E;
@@ -148,8 +174,13 @@ Expr ExprParser::parseChoice(Opcode Op, const Form &F) {
       E.Operands.push_back(parseBoolean(F.Rest[I]));
       continue;
     }
-    E.Operands.push_back(parseDatum(F.Rest[I]));
-    const Type Ty = E.Operands.back().Ty;
+    E.Operands.push_back(parse(F.Rest[I]));
+    Type Ty = E.Operands.back().Ty;
+    // One slice makes slices of the other texts.
+    if (Typed && Ty.Kind == TypeKind::Slice && E.Ty.Kind == TypeKind::Text)
+      E.Ty = Ty;
+    if (Ty.Kind == TypeKind::Text && E.Ty.Kind == TypeKind::Slice)
+      Ty = E.Ty;
     if (Typed && (Ty.Kind != E.Ty.Kind || Ty.width() != E.Ty.width()))
       S.fail(F.Rest[I], "the values of '" + F.Word + "' differ in type: " +
                             spelling(E.Ty.Kind) + " and " + spelling(Ty.Kind));
@@ -171,16 +202,66 @@ Expr ExprParser::parseWith(const Form &F) {
   return E;
 }
 
+bool ExprParser::fits(const Expr &E, Helper::Passed As) const {
+  switch (As) {
+  case Helper::AsSTRING:
+    return E.Ty.isString();
+  case Helper::AsADDRESS:
+    return E.Op == Opcode::Argument && E.Ty.Kind == TypeKind::Int8 &&
+           D.Arguments[E.Index].Constant;
+  case Helper::AsINT8:
+    return E.Ty.isByValue() && !E.Ty.isFloat();
+  default:
+    return E.Ty.Kind == kindOf(As);
+  }
+}
+
+Expr ExprParser::parseCallee(const Form &F) {
+  Expr E = parse(F);
+  if (!fits(E, Helper::AsADDRESS))
+    S.fail(F, "the function must be an (address constant) argument");
+  return E;
+}
+
 Expr ExprParser::parseCall(Opcode Op, const Form &F) {
   if (!S.expectCount(F, 2, AnyNumber))
     return {};
+  if (Rescue)
+    S.fail(F, "the body of 'rescue' cannot make calls");
   Expr E = makeExpr(Op, parseType(S, F.Rest[0]));
-  for (const Form &Operand : ArrayRef(F.Rest).drop_front())
-    E.Operands.push_back(parseDatum(Operand));
-  const Expr &Callee = E.Operands.front();
-  if (Callee.Op != Opcode::Argument || Callee.Ty.Kind != TypeKind::Int8 ||
-      !D.Arguments[Callee.Index].Constant)
-    S.fail(F.Rest[1], "the function must be an (address constant) argument");
+  E.Operands.push_back(parseCallee(F.Rest[1]));
+  for (const Form &Operand : ArrayRef(F.Rest).drop_front(2))
+    E.Operands.push_back(parse(Operand));
+  return E;
+}
+
+Expr ExprParser::parseRescue(const Form &F) {
+  if (!D.CallsWhenRare)
+    S.fail(F, "'rescue' needs the section (rare call)");
+  if (Rescue)
+    S.fail(F, "the body of 'rescue' cannot have another");
+  if (!S.expectCount(F, 2, AnyNumber))
+    return {};
+  Expr E = makeExpr(Opcode::Rescue);
+  E.Operands = {parseCallee(F.Rest[0]), Expr()};
+  for (const Form &Operand : ArrayRef(F.Rest).drop_front(2))
+    E.Operands.push_back(parse(Operand));
+  Rescue = &E;
+  E.Operands[1] = parse(F.Rest[1]);
+  Rescue = nullptr;
+  E.Ty = {E.Operands[1].Ty.Kind, E.Operands[1].Ty.FixedLength};
+  return E;
+}
+
+Expr ExprParser::parseHelper(const Helper &H, const Form &F) {
+  Expr E = makeExpr(H.Op, {kindOf(H.Result)});
+  if (!S.expectCount(F, H.Operands.size(), H.Operands.size()))
+    return {};
+  bool AllFit = true;
+  for (auto [Operand, As] : llvm::zip_equal(F.Rest, H.Operands))
+    AllFit &= fits(E.Operands.emplace_back(parse(Operand)), As);
+  if (!AllFit)
+    S.fail(F, "'" + F.Word + "' does not apply to " + operandTypes(E));
   return E;
 }
 
@@ -206,17 +287,13 @@ Expr ExprParser::parseOperator(const Form &F) {
   if (Found->Sig == Signature::Scaling)
     E.Index = S.number(Operands.front(), "the scale", 0, DJ_MAX_SCALE);
 
-  std::string Types;
-  for (const Form &Operand : Operands.drop_front(Qualified)) {
+  for (const Form &Operand : Operands.drop_front(Qualified))
     E.Operands.push_back(parse(Operand));
-    Types += Types.empty() ? "" : " and ";
-    Types += spelling(E.Operands.back().Ty.Kind);
-  }
   if (const std::optional<Type> Result = resultType(Found->Sig, E))
     E.Ty = *Result;
   else if (Found->Sig == Signature::Conversion)
-    S.fail(F, "cannot cast " + Types + " to " + spelling(E.Ty.Kind));
+    S.fail(F, "cannot cast " + operandTypes(E) + " to " + spelling(E.Ty.Kind));
   else
-    S.fail(F, "'" + F.Word + "' does not apply to " + Types);
+    S.fail(F, "'" + F.Word + "' does not apply to " + operandTypes(E));
   return E;
 }

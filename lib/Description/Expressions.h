@@ -11,12 +11,10 @@ namespace deformjit {
 class ExprParser {
 public:
   /// \p D supplies the inputs and arguments that expressions may name.
-  ExprParser(Source &S, const Description &D) : S(S), D(D) {}
+  ExprParser(Source &S, Description &D) : S(S), D(D) {}
 
   Expr parse(const Form &F);
   Expr parseBoolean(const Form &F);
-  /// An expression whose value can be stored or passed on.
-  Expr parseDatum(const Form &F);
 
 private:
   Expr parseWord(const Form &F);
@@ -25,11 +23,17 @@ private:
   Expr parseChoice(Opcode Op, const Form &F);
   Expr parseWith(const Form &F);
   Expr parseCall(Opcode Op, const Form &F);
+  Expr parseRescue(const Form &F);
+  Expr parseCallee(const Form &F);
   Expr parseOperator(const Form &F);
+  Expr parseHelper(const Helper &H, const Form &F);
+  bool fits(const Expr &E, Helper::Passed As) const;
 
   Source &S;
-  const Description &D;
+  Description &D;
   std::vector<Type> Bound;
+  /// The rescue whose body is being parsed.
+  const Expr *Rescue = nullptr;
   unsigned Operations = 0;
 };
 

@@ -24,9 +24,11 @@ static constexpr StringLiteral AccumulatorNames[] = {
 static constexpr StringLiteral ComparatorNames[] = {"inline", "collated",
                                                     "call"};
 
+static constexpr StringLiteral RareNames[] = {"hand-back", "call"};
+
 static constexpr StringLiteral SectionNames[] = {
-    "kernel", "input", "arguments",  "where",
-    "output", "group", "accumulate", "order"};
+    "kernel", "input",      "arguments", "where", "output",
+    "group",  "accumulate", "order",     "rare"};
 
 StringRef deformjit::spelling(KernelKind Kind) {
   return KernelNames[static_cast<unsigned>(Kind)];
@@ -233,13 +235,16 @@ void Parser::parseBody() {
     return;
   }
 
+  if (const Form *F = take("rare"); F && S.expectCount(*F, 1, 1))
+    D.CallsWhenRare =
+        choose<unsigned>(F->Rest[0], "way with rare cases", RareNames);
   if (const Form *F = take("arguments"))
     for (const Form &A : F->Rest)
       D.Arguments.push_back(parseArgument(S, A));
   if (D.Kind == KernelKind::Project) {
     if (const Form *F = require("output"))
       for (const Form &Output : F->Rest)
-        D.Outputs.push_back(Exprs.parseDatum(Output));
+        D.Outputs.push_back(Exprs.parse(Output));
   } else if (D.Kind != KernelKind::Aggregate) {
     if (const Form *F = require("where"))
       parseClauses(*F);

@@ -51,6 +51,8 @@ std::optional<Type> deformjit::resultType(Signature Sig, const Expr &E) {
                      RightIsAddress);
   case Signature::Negation:
     return Gives(TypeKind::Bool, Left.Kind == TypeKind::Bool);
+  case Signature::Guarding:
+    return Gives(Right.Kind, Left.Kind == TypeKind::Bool && Right.isByValue());
   case Signature::Arithmetic:
   case Signature::Sign:
     return Gives(Left.Kind, Alike && (isNumber(Left) || IsNumeric));
@@ -69,7 +71,7 @@ std::optional<Type> deformjit::resultType(Signature Sig, const Expr &E) {
   case Signature::DateConversion:
     return Gives(TypeKind::Int8, Left.Kind == TypeKind::Int4);
   case Signature::Slicing:
-    return Gives(TypeKind::Slice, Left.Kind == TypeKind::Text);
+    return Gives(TypeKind::Slice, Left.isString() && Left.width() == 0);
   case Signature::Hashing:
     return Gives(TypeKind::Int4, Left.isInteger());
   case Signature::BitTest:

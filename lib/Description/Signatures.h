@@ -11,6 +11,7 @@ enum class Signature : uint8_t {
   Comparison,
   Membership,
   Negation,
+  Guarding,
   Arithmetic,
   Division,
   Integers,

@@ -5,8 +5,9 @@
 void dj_init_runtime(DJRuntime *runtime) {
   runtime->compare_bytes = dj_compare_bytes;
   runtime->compare_numerics = dj_compare_numerics;
-  runtime->contains = dj_contains;
-  runtime->like = dj_like;
   runtime->set_has_string = dj_set_has_string;
   runtime->pack_numeric = dj_pack_numeric;
+  runtime->pack_string = dj_pack_string;
+#define DJ_HELPER(Name, function, ...) runtime->function = dj_##function;
+#include "deformjit/Helpers.def"
 }

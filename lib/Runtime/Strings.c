@@ -1,5 +1,6 @@
 //===- Strings.c - Hashing, comparing and searching bytes -----------------===//
 
+#include "deformjit/Format.h"
 #include "deformjit/Runtime.h"
 
 #include <string.h>
@@ -109,4 +110,24 @@ int32_t dj_like(const char *text, size_t length, const char *pattern,
       return false;
     text += part_length;
   }
+}
+
+void dj_pack_string(void *result, const char *bytes, size_t length) {
+  uint32_t size = (uint32_t)length + DJ_VARLENA_HEADER;
+#if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+  size <<= 2;
+#endif
+  memcpy(result, &size, sizeof(size));
+  memcpy((char *)result + DJ_VARLENA_HEADER, bytes, length);
+}
+
+DJOutcome dj_concat(DJResult *result, const char *left, size_t left_length,
+                    const char *right, size_t right_length) {
+  if (left_length + right_length > DJ_SCRATCH_BYTES)
+    return DJ_RARE;
+  memcpy(result->scratch, left, left_length);
+  memcpy(result->scratch + left_length, right, right_length);
+  result->bytes = result->scratch;
+  result->length = left_length + right_length;
+  return DJ_VALUE;
 }

@@ -200,37 +200,40 @@ lower_expression(DjSite *site, StringInfo description)
 {
 	DjExpression *expr = (DjExpression *) site;
 	ExprState *state = expr->state;
-	DjLowering lowering;
+	DjNodeKernel kernel = {.site = site,
+						   .origin = {state, expr->econtext},
+						   .calls_when_rare = true};
 	const char *refusal;
+	bool whole;
 
-	dj_lowering_init(&lowering, site, expr->econtext, NULL);
 	if (site->kind == DJ_KIND_TRANSITION)
 	{
 		expr->eval_kernel = eval_transitions;
-		dj_lower_transitions(&lowering, (AggState *) state->parent, false);
-		refusal = dj_lowering_finish(&lowering, "aggregate", description,
-									 &expr->frame);
-		if (refusal == NULL)
-		{
-			expr->frame->base.group = palloc0(sizeof(DJGroup));
-			expr->frame->state_context =
-				dj_state_context((AggState *) state->parent);
-		}
-		return refusal;
+		refusal = dj_lower_transitions(&kernel, NIL, false);
 	}
-	if (site->kind == DJ_KIND_QUAL)
+	else if (site->kind == DJ_KIND_QUAL)
 	{
-		bool whole = dj_lower_qual(&lowering, state);
-
+		kernel.kernel = "qual";
+		refusal = dj_lower_qual(&kernel, &whole);
 		expr->eval_kernel = whole ? eval_qual : eval_leading_clauses;
-		if (!whole)
+		if (refusal == NULL && !whole)
 			create_deformers(expr, expr->econtext);
-		return dj_lowering_finish(&lowering, "qual", description,
-								  &expr->frame);
 	}
-	expr->eval_kernel = state->resultslot ? eval_projection : eval_value;
-	dj_lower_outputs(&lowering, state);
-	return dj_lowering_finish(&lowering, "project", description, &expr->frame);
+	else
+	{
+		kernel.kernel = "project";
+		refusal = dj_lower_outputs(&kernel);
+		expr->eval_kernel = state->resultslot ? eval_projection : eval_value;
+	}
+	if (refusal == NULL)
+		refusal = dj_describe_node(&kernel, description, &expr->frame);
+	if (refusal == NULL && site->kind == DJ_KIND_TRANSITION)
+	{
+		expr->frame->base.group = palloc0(sizeof(DJGroup));
+		expr->frame->state_context =
+			dj_state_context((AggState *) state->parent);
+	}
+	return refusal;
 }
 
 static pg_noinline Datum
@@ -267,11 +270,14 @@ eval_first(ExprState *state, ExprContext *econtext, bool *isnull)
 	return eval_counting(state, econtext, isnull);
 }
 
-/* A lone constant, parameter or deformed column. */
+/*
+ * A lone constant, parameter or deformed column.  Beside a set-returning
+ * function, a column is deformed for its first result only.
+ */
 bool
 dj_expression_is_trivial(const ExprState *state)
 {
-	return state->steps_len <= 2;
+	return state->steps_len <= (IsA(state->parent, ProjectSetState) ? 3 : 2);
 }
 
 void

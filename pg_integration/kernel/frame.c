@@ -4,8 +4,10 @@
  */
 #include "postgres.h"
 
+#include "access/detoast.h"
 #include "access/tupdesc_details.h"
 #include "executor/nodeAgg.h"
+#include "executor/nodeSubplan.h"
 #include "miscadmin.h"
 #include "utils/array.h"
 #include "utils/date.h"
@@ -85,15 +87,106 @@ keep_value(DJFrame *frame, DJTransition *state, const void *value)
 	memcpy(kept, value, size);
 }
 
+static const void *
+detoast(DJFrame *frame, const void *value)
+{
+	((DjFrame *) frame)->rare_cases++;
+	return detoast_attr((struct varlena *) value);
+}
+
+static size_t
+detoasted_length(const void *value)
+{
+	return toast_raw_datum_size(PointerGetDatum(value)) - VARHDRSZ;
+}
+
+static void
+compute_constant(DjFrame *frame, DjConstant *constant, bool ahead)
+{
+	MemoryContext old = MemoryContextSwitchTo(frame->context);
+	NullableDatum result = {0, true};
+
+	constant->is_known = constant->compute(constant->recipe, ahead, &result);
+	MemoryContextSwitchTo(old);
+
+	/* If a call can change the zone, every use has to come here and look. */
+	*constant->argument =
+		(DJArgument) {result.value, result.isnull,
+					  !constant->is_known || (constant->uses_time_zone &&
+											  frame->may_change_time_zone)};
+}
+
+/* Those that could fail wait for a row that needs them. */
+void
+dj_frame_renew_constants(DjFrame *frame)
+{
+	for (int i = 0; i < frame->num_constants; i++)
+	{
+		DjConstant *constant = &frame->constants[i];
+
+		if (constant->uses_time_zone)
+			frame->time_zone = session_timezone;
+		if (constant->uses_time_zone || !constant->is_known)
+			compute_constant(frame, constant, true);
+	}
+}
+
+static void
+resolve(DJFrame *base, size_t index)
+{
+	DjFrame *frame = (DjFrame *) base;
+	const DJArgument *argument = &base->arguments[index];
+
+	for (int i = 0; i < frame->num_parameters; i++)
+	{
+		const DjParameter *parameter = &frame->parameters[i];
+
+		if (parameter->argument == argument &&
+			parameter->value->execPlan != NULL)
+			ExecSetParamPlan(parameter->value->execPlan, parameter->econtext);
+	}
+	dj_frame_set_parameters(frame);
+	for (int i = 0; i < frame->num_constants; i++)
+		if (frame->constants[i].argument == argument &&
+			!frame->constants[i].is_known)
+			compute_constant(frame, &frame->constants[i], false);
+}
+
+/* Has dj_frame_run_row take the kernel's next input from "econtext". */
+void
+dj_frame_bind_input(DjFrame *frame, const DjSite *site, DjSource source,
+					int columns, bool reads_tuple, ExprContext *econtext)
+{
+	DJInput *target = &frame->base.inputs[frame->num_inputs];
+	DjInput *input = &frame->inputs[frame->num_inputs++];
+
+	input->slot.columns = columns;
+	if (source == DJ_SOURCE_AGGREGATES)
+	{
+		input->form = DJ_READ_AGGREGATES;
+		return;
+	}
+	dj_bind_slot(&input->slot, source, econtext);
+	input->form = reads_tuple ? DJ_READ_TUPLE : DJ_READ_VALUES;
+	if (reads_tuple)
+		target->defaults = dj_column_defaults(input->slot.desc);
+	else
+		input->deformer = dj_deformer_create(site, &input->slot, econtext);
+}
+
 DjFrame *
 dj_frame_create(void)
 {
 	static DJRuntime runtime = {.allocate = allocate,
 								.start_row = start_row,
-								.keep_value = keep_value};
+								.keep_value = keep_value,
+								.detoast = detoast,
+								.detoasted_length = detoasted_length,
+								.resolve = resolve};
 	DjFrame *frame = palloc0(sizeof(DjFrame));
 
 	dj_init_runtime(&runtime);
 	frame->base.runtime = &runtime;
+	frame->context = CurrentMemoryContext;
 	return frame;
 }

@@ -26,7 +26,20 @@ typedef struct DjParameter
 {
 	const ParamExecData *value;
 	DJArgument *argument;
+	ExprContext *econtext; /* in which its init plan runs */
 } DjParameter;
+
+/* A value that is the same in every row, but is computed at run time. */
+typedef struct DjConstant
+{
+	DJArgument *argument;
+	const void *recipe;
+
+	/* With "ahead" of any row, it returns false rather than risk an error. */
+	bool (*compute)(const void *recipe, bool ahead, NullableDatum *result);
+	bool uses_time_zone;
+	bool is_known;
+} DjConstant;
 
 typedef struct DjFrame
 {
@@ -35,14 +48,21 @@ typedef struct DjFrame
 	DjInput inputs[DJ_MAX_INPUTS];
 	int num_parameters;
 	DjParameter *parameters;
-	const pg_tz *time_zone; /* in which the arguments hold; NULL for any */
+	int num_constants;
+	DjConstant *constants;
+	MemoryContext context; /* that the frame is in */
 
-	/* A row cannot be handed back once a function with effects has seen it. */
-	bool has_effects;
+	const pg_tz *time_zone;	   /* in which the constants hold; NULL for any */
+	bool may_change_time_zone; /* while the kernel runs */
+	uint64 rare_cases;		   /* rescues and detoasted values */
 	MemoryContext state_context; /* of the aggregate states */
 } DjFrame;
 
 extern DjFrame *dj_frame_create(void);
+extern void dj_frame_bind_input(DjFrame *frame, const DjSite *site,
+								DjSource source, int columns, bool reads_tuple,
+								ExprContext *econtext);
+extern void dj_frame_renew_constants(DjFrame *frame);
 
 static inline bool
 dj_is_present_time_zone(const pg_tz *time_zone)
@@ -50,25 +70,28 @@ dj_is_present_time_zone(const pg_tz *time_zone)
 	return likely(time_zone == NULL) || time_zone == session_timezone;
 }
 
-/* Returns false if the kernel must not run now. */
-static inline bool
+static inline void
+dj_frame_follow_time_zone(DjFrame *frame)
+{
+	if (unlikely(!dj_is_present_time_zone(frame->time_zone)))
+		dj_frame_renew_constants(frame);
+}
+
+/* Needed before each call of the kernel. */
+static inline void
 dj_frame_set_parameters(DjFrame *frame)
 {
-	if (!dj_is_present_time_zone(frame->time_zone))
-		return false;
+	dj_frame_follow_time_zone(frame);
 	for (int i = 0; i < frame->num_parameters; i++)
 	{
 		const ParamExecData *value = frame->parameters[i].value;
 		DJArgument *argument = frame->parameters[i].argument;
 
-		/* An init plan runs when the interpreter first needs it, no sooner. */
+		/* An init plan runs when a row first needs it, no sooner. */
 		argument->pending = value->execPlan != NULL;
 		argument->value = value->value;
 		argument->isnull = value->isnull || argument->pending;
-		if (argument->pending && frame->has_effects)
-			return false;
 	}
-	return true;
 }
 
 static inline DJStatus
@@ -77,7 +100,7 @@ dj_frame_call(DjFrame *frame, const DjSite *site)
 	return ((DJKernel) site->image->entry)(&frame->base);
 }
 
-/* Runs the kernel on the slots in "econtext". */
+/* Runs the kernel on the slots in "econtext", in its per-tuple memory. */
 static pg_attribute_always_inline DJStatus
 dj_frame_run_row(DjFrame *frame, DjSite *site, const ExprContext *econtext)
 {
@@ -111,8 +134,7 @@ dj_frame_run_row(DjFrame *frame, DjSite *site, const ExprContext *econtext)
 			target->isnull = econtext->ecxt_aggnulls;
 		}
 	}
-	if (unlikely(!dj_frame_set_parameters(frame)))
-		return DJ_HANDED_BACK;
+	dj_frame_set_parameters(frame);
 	return dj_frame_call(frame, site);
 }
 

@@ -32,7 +32,8 @@ typedef struct DjQuery
 	DjNode *nodes; /* by plan_node_id */
 	int num_nodes;
 	struct DjSiteList *sites;
-	List *known_arrays; /* see lower/arrays.c */
+	struct DjMemory *plan_memory; /* see kernel/plan.h */
+	struct DjMemory *run_memory;
 
 	ResourceOwner owner; /* current when the executor started */
 	JitContext *llvmjit_context;

@@ -114,12 +114,6 @@ dj_type_of(const void *expr)
 	return dj_type(exprType(expr), exprTypmod(expr));
 }
 
-bool
-dj_was_dropped(Oid type)
-{
-	return dj_type(type, -1).kind == DJ_NO_TYPE;
-}
-
 /* Appends a blank and the type.  "options" is empty or starts with a blank. */
 void
 dj_write_type(StringInfo text, DjType type, const char *options)

@@ -40,9 +40,17 @@ dj_is_by_value(DjTypeKind kind)
 	return kind <= DJ_FLOAT8;
 }
 
+/* The typlen of a type that is passed by reference. */
+static inline int
+dj_type_length(DjType type)
+{
+	return type.kind == DJ_FIXED	 ? type.length
+		   : type.kind == DJ_CSTRING ? -2
+									 : -1;
+}
+
 extern DjType dj_type(Oid type, int32 typmod);
 extern DjType dj_type_of(const void *expr);
-extern bool dj_was_dropped(Oid type);
 extern void dj_write_type(StringInfo text, DjType type, const char *options);
 extern void dj_write_columns(StringInfo text, TupleDesc desc,
 							 const DjType *used, int columns);

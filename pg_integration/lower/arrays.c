@@ -1,13 +1,12 @@
 /*
  * arrays.c
- *		IN lists, ANY and ALL in a description.
+ *		IN lists, ANY and ALL in a tree.
  *
  * A short list becomes one comparison for each item.  A long one becomes a
  * single argument, so that its length is not part of the shape.
  */
 #include "postgres.h"
 
-#include "nodes/makefuncs.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
@@ -17,9 +16,8 @@
 #include "lower/functions.h"
 #include "server/compat.h"
 
-/* Past these lengths a search beats comparing with every item. */
-#define SHORT_INTEGER_LIST 8
-#define SHORT_STRING_LIST 4
+/* Past this length a search beats comparing with every item. */
+#define SHORT_LIST 8
 
 /* Past these the interpreter, which hashes or loops, is left to it. */
 #define MAX_HASHED_COMPARISONS 16
@@ -28,40 +26,18 @@
 /* Past this the set would take too much memory and time to make. */
 #define MAX_SEARCHED_ITEMS 1000000
 
-/* An array whose items are known.  The scans of partitions share it. */
-typedef struct KnownArray
+typedef struct Search
 {
-	Datum source;
-	ArrayType *array; /* plain, whatever the source is */
-	int count;
-	const DjFunction *function; /* that the set was made for */
-	DJSet *set;
-} KnownArray;
+	const DjFunction *function;
+	DJHashSet *set;
+	bool has_nulls;
+} Search;
 
-static KnownArray *
-find_array(DjQuery *query, Datum source)
+/* Returns NULL if one of the items is not a constant in a plain form. */
+static const DjTree *
+gather_items(DjLowering *lowering, List *items, Oid type)
 {
-	KnownArray *known;
-	ListCell *cell;
-
-	foreach (cell, query->known_arrays)
-		if (((KnownArray *) lfirst(cell))->source == source)
-			return lfirst(cell);
-
-	known = palloc0(sizeof(KnownArray));
-	known->source = source;
-	known->array = DatumGetArrayTypeP(source);
-	known->count =
-		ArrayGetNItems(ARR_NDIM(known->array), ARR_DIMS(known->array));
-	query->known_arrays = lappend(query->known_arrays, known);
-	return known;
-}
-
-/* Returns NULL if one of the items is not a known and plain value. */
-static ArrayType *
-gather_items(DjLowering *lowering, const ArrayExpr *list)
-{
-	int count = list_length(list->elements);
+	int count = list_length(items);
 	Datum *values = palloc(count * sizeof(Datum));
 	bool *nulls = palloc(count * sizeof(bool));
 	int first_index = 1;
@@ -69,72 +45,48 @@ gather_items(DjLowering *lowering, const ArrayExpr *list)
 	bool by_value;
 	char alignment;
 
-	get_typlenbyvalalign(list->element_typeid, &length, &by_value, &alignment);
+	get_typlenbyvalalign(type, &length, &by_value, &alignment);
 	for (int i = 0; i < count; i++)
 	{
-		const Const *item =
-			dj_known_value(lowering, list_nth(list->elements, i));
+		const DjTree *item = list_nth(items, i);
 
-		if (item == NULL ||
-			(length == -1 && !item->constisnull &&
-			 VARATT_IS_EXTERNAL(DatumGetPointer(item->constvalue))))
+		values[i] = item->value;
+		nulls[i] = item->op == DJ_OP_NULL;
+		if (!nulls[i] && (item->op != DJ_OP_CONSTANT ||
+						  (length == -1 &&
+						   VARATT_IS_EXTERNAL(DatumGetPointer(item->value)))))
 			return NULL;
-		values[i] = item->constvalue;
-		nulls[i] = item->constisnull;
 	}
-	return construct_md_array(values, nulls, 1, &count, &first_index,
-							  list->element_typeid, length, by_value,
-							  alignment);
-}
-
-static KnownArray *
-known_array(DjLowering *lowering, const Node *node)
-{
-	const Const *value = dj_known_value(lowering, node);
-	ArrayType *array = NULL;
-
-	if (value != NULL && !value->constisnull &&
-		!VARATT_IS_EXTERNAL_ONDISK(DatumGetPointer(value->constvalue)))
-		return find_array(lowering->site->query, value->constvalue);
-	if (IsA(node, ArrayExpr) && !((const ArrayExpr *) node)->multidims)
-		array = gather_items(lowering, (const ArrayExpr *) node);
-	return array ? find_array(lowering->site->query, PointerGetDatum(array))
-				 : NULL;
+	return dj_constant(lowering, (DjType) {DJ_TEXT},
+					   PointerGetDatum(construct_md_array(
+						   values, nulls, 1, &count, &first_index, type,
+						   length, by_value, alignment)));
 }
 
 static List *
-make_constants(ArrayType *array, Oid collation)
+split_array(DjLowering *lowering, ArrayType *array)
 {
-	ArrayIterator items = array_create_iterator(array, 0, NULL);
-	List *constants = NIL;
+	ArrayIterator iterator = array_create_iterator(array, 0, NULL);
+	DjType type = dj_type(ARR_ELEMTYPE(array), -1);
+	List *items = NIL;
 	Datum value;
 	bool isnull;
 
-	while (array_iterate(items, &value, &isnull))
-	{
-		Const *constant = makeNullConst(ARR_ELEMTYPE(array), -1, collation);
-
-		constant->constvalue = value;
-		constant->constisnull = isnull;
-		constants = lappend(constants, constant);
-	}
-	array_free_iterator(items);
-	return constants;
+	while (array_iterate(iterator, &value, &isnull))
+		items = dj_append(items, isnull ? dj_null(lowering, type)
+										: dj_constant(lowering, type, value));
+	return items;
 }
 
 /* The interpreter evaluates all items first, and a kernel each in its turn. */
 static bool
-is_list_of_plain_items(DjLowering *lowering, const Node *node)
+can_be_skipped(const DjTree *item)
 {
-	ListCell *cell;
+	NullableDatum ignored;
 
-	if (!IsA(node, ArrayExpr) || ((const ArrayExpr *) node)->multidims)
-		return false;
-	foreach (cell, ((const ArrayExpr *) node)->elements)
-		if (!IsA(lfirst(cell), Var) &&
-			dj_known_value(lowering, lfirst(cell)) == NULL)
-			return false;
-	return true;
+	return item->op == DJ_OP_COLUMN ||
+		   (dj_is_same_in_every_row(item) &&
+			dj_compute_constant(item, true, &ignored));
 }
 
 static int64
@@ -170,136 +122,185 @@ string_item(Datum item, DjType type, const DjFunction *function)
 	return (DJKey) {0, length, VARDATA_ANY(string)};
 }
 
-/* The set of the items that are not NULL. */
-static DJSet *
-make_set(const KnownArray *known, const DjFunction *function)
+static const DjTree *
+answer_of(DjLowering *lowering, const Search *search, const DjTree *operand)
+{
+	const DjTree *found = dj_apply(
+		lowering,
+		dj_is_by_value(search->function->type) ? DJ_OP_IntegerIn
+											   : DJ_OP_StringIn,
+		DJ_BOOL, dj_convert_operand(lowering, search->function, operand),
+		dj_address(lowering, search->set));
+
+	if (search->has_nulls)
+		found = dj_apply(lowering, DJ_OP_OR, DJ_BOOL, found,
+						 dj_null(lowering, (DjType) {DJ_BOOL}));
+	return search->function->op == DJ_OP_Equal
+			   ? found
+			   : dj_apply(lowering, DJ_OP_Not, DJ_BOOL, found);
+}
+
+/* The same, for a rare case elsewhere in the expression. */
+static NullableDatum
+compute_search(const DjTree *tree, const NullableDatum *operands)
+{
+	const Search *search = (const Search *) DatumGetPointer(tree->value);
+	DjType type = dj_operand(tree, 0)->type;
+	bool found;
+
+	if (operands[0].isnull)
+		return operands[0];
+	if (dj_is_by_value(type.kind))
+		found = dj_integer_in(integer_item(operands[0].value, type.kind),
+							  search->set);
+	else
+	{
+		DJKey item = string_item(operands[0].value, type, search->function);
+
+		found = dj_string_in(item.bytes, item.length, search->set);
+	}
+	return (NullableDatum) {
+		BoolGetDatum(found == (search->function->op == DJ_OP_Equal)),
+		!found && search->has_nulls};
+}
+
+static Search *
+make_search(DjLowering *lowering, const DjFunction *function, ArrayType *array,
+			int count)
 {
 	bool by_value = dj_is_by_value(function->type);
-	DjType type = dj_type(ARR_ELEMTYPE(known->array), -1);
-	ArrayIterator items = array_create_iterator(known->array, 0, NULL);
-	DJSet *set = palloc(sizeof(DJSet));
-	int64 *integers = palloc(known->count * sizeof(int64));
-	DJKey *strings = by_value ? NULL : palloc(known->count * sizeof(DJKey));
-	size_t count = 0;
+	DjType type = dj_type(ARR_ELEMTYPE(array), -1);
+	ArrayIterator items = array_create_iterator(array, 0, NULL);
+	Search *search = dj_tree_alloc(lowering, sizeof(Search));
 	Datum item;
 	bool isnull;
 
+	search->function = function;
+	search->set = dj_make_hash_set(
+		dj_tree_alloc(lowering, dj_hash_set_size(count, !by_value)), count);
 	while (array_iterate(items, &item, &isnull))
 	{
 		if (isnull)
-			continue;
-		if (by_value)
-			integers[count++] = integer_item(item, type.kind);
+			search->has_nulls = true;
+		else if (by_value)
+			dj_add_integer(search->set, integer_item(item, type.kind));
 		else
-			strings[count++] = string_item(item, type, function);
+		{
+			DJKey string = string_item(item, type, function);
+
+			dj_add_string(search->set, string.bytes, string.length);
+		}
 	}
-	array_free_iterator(items);
-	if (by_value)
-		dj_make_integer_set(set, integers, count);
-	else
-		dj_make_string_set(set, strings, integers, count);
-	return set;
+	return search;
 }
 
-/* Writes "= ANY" or "<> ALL" as a search, if the list is worth it. */
-static bool
+/* "= ANY" or "<> ALL" as a search, or NULL if the list is not worth one. */
+static const DjTree *
 lower_search(DjLowering *lowering, const ScalarArrayOpExpr *test,
-			 const DjFunction *function, KnownArray *known)
+			 const DjFunction *function, const DjTree *operand,
+			 const DjTree *list, int count)
 {
 	DjTypeKind kind = function->type;
-	bool has_nulls;
+	DjTree fields = {.op = DJ_OP_INLINE,
+					 .type = {DJ_BOOL},
+					 .oid = function->oid,
+					 .compute = compute_search,
+					 .operands = dj_trees(operand, list)};
+	const DjTree *found;
+	const Search *search;
+	ArrayType *array;
 
 	if (function->emit != dj_emit_operator ||
-		strcmp(function->word, test->useOr ? "eq" : "ne") != 0 ||
+		function->op != (test->useOr ? DJ_OP_Equal : DJ_OP_NotEqual) ||
 		kind == DJ_BOOL || kind == DJ_FLOAT4 || kind == DJ_FLOAT8 ||
-		kind == DJ_NUMERIC || known->count > MAX_SEARCHED_ITEMS ||
-		known->count <=
-			(dj_is_by_value(kind) ? SHORT_INTEGER_LIST : SHORT_STRING_LIST))
-		return false;
-	if (known->function != function)
-	{
-		known->set = make_set(known, function);
-		known->function = function;
-	}
-	if (known->set->count == 0)
-		return false;
-	has_nulls = known->set->count < (uint64) known->count;
+		kind == DJ_NUMERIC || count > MAX_SEARCHED_ITEMS ||
+		count <= SHORT_LIST)
+		return NULL;
+	if ((found = dj_find_tree(lowering, fields)) != NULL)
+		return found;
 
-	if (!test->useOr)
-		dj_open(lowering, "not");
-	if (has_nulls)
-		dj_open(lowering, "or");
-	dj_open(lowering, "member");
-	dj_lower_operand(lowering, function, linitial(test->args));
-	dj_lower_address(lowering, known->set);
-	dj_close(lowering);
-	if (has_nulls)
-	{
-		dj_lower_null(lowering, (DjType) {DJ_BOOL});
-		dj_close(lowering);
-	}
-	if (!test->useOr)
-		dj_close(lowering);
-	lowering->done.inlined++;
-	return true;
+	/* A set of strings points into the array. */
+	array = DatumGetArrayTypeP(list->value);
+	if (!dj_is_by_value(kind) && PointerGetDatum(array) != list->value)
+		array = memcpy(dj_tree_alloc(lowering, VARSIZE(array)), array,
+					   VARSIZE(array));
+	search = make_search(lowering, function, array, count);
+	fields.value = PointerGetDatum(search);
+	fields.inlined = answer_of(lowering, search, operand);
+	return dj_tree(lowering, fields);
 }
 
-void
+static const DjTree *
+lower_comparisons(DjLowering *lowering, const ScalarArrayOpExpr *test,
+				  const DjTree *operand, List *items)
+{
+	const DjType boolean = {DJ_BOOL};
+	const DjTree *it = dj_operator(lowering, DJ_OP_IT, operand->type, NIL);
+	DjOp op = test->useOr ? DJ_OP_OR : DJ_OP_AND;
+	List *comparisons = NIL;
+	ListCell *cell;
+
+	foreach (cell, items)
+		comparisons =
+			dj_append(comparisons,
+					  dj_function(lowering, test->opfuncid, test->inputcollid,
+								  dj_trees(it, lfirst(cell)), boolean, test));
+	if (items == NIL)
+		op = test->useOr ? DJ_OP_FALSE : DJ_OP_TRUE;
+	return dj_apply(lowering, DJ_OP_WITH, DJ_BOOL, operand,
+					dj_operator(lowering, op, boolean, comparisons));
+}
+
+const DjTree *
 dj_lower_array_test(DjLowering *lowering, const ScalarArrayOpExpr *test)
 {
 	const DjFunction *function =
-		dj_find_function(lowering, test->opfuncid, test->inputcollid);
+		dj_find_function(test->opfuncid, test->inputcollid);
 	int limit = !OidIsValid(test->hashfuncid) ? MAX_COMPARISONS
 				: function != NULL			  ? MAX_HASHED_COMPARISONS
 											  : 0;
-	const Node *array = lsecond(test->args);
-	KnownArray *known;
-	const Node *outer_it;
-	Node *it;
-	List *items;
+	const DjTree *operand = dj_lower_part(lowering, linitial(test->args));
+	const Node *node = lsecond(test->args);
+	const DjTree *list = NULL;
+	const DjTree *search;
+	ArrayType *array = NULL;
+	List *items = NIL;
+	bool is_plain = true;
 	int count;
 	ListCell *cell;
 
-	/* A list of varchar parameters is relabelled as a whole. */
-	while (IsA(array, RelabelType))
-		array = (const Node *) ((const RelabelType *) array)->arg;
-	if (dj_was_dropped(exprType(array)))
-	{
-		dj_refuse(lowering, "a type that has been dropped");
-		return;
-	}
-	known = known_array(lowering, array);
-	if (known == NULL && !is_list_of_plain_items(lowering, array))
-	{
-		dj_refuse(lowering,
-				  "ANY or ALL over an array that is computed or NULL");
-		return;
-	}
-	if (function != NULL && known != NULL &&
-		lower_search(lowering, test, function, known))
-		return;
-	count = known ? known->count
-				  : list_length(((const ArrayExpr *) array)->elements);
-	if (count > limit)
-	{
-		dj_refuse(lowering, "a list of %d items that cannot be searched",
-				  count);
-		return;
-	}
+	if (dj_why_refused(operand) != NULL)
+		return operand;
 
-	items = known ? make_constants(known->array, exprCollation(array))
-				  : ((const ArrayExpr *) array)->elements;
-	it = dj_open_with(lowering, linitial(test->args), &outer_it);
-	if (items == NIL)
-		dj_word(lowering, test->useOr ? "false" : "true");
-	else
+	/* A list of varchar parameters is relabelled as a whole. */
+	while (IsA(node, RelabelType))
+		node = (const Node *) ((const RelabelType *) node)->arg;
+	if (IsA(node, ArrayExpr) && !((const ArrayExpr *) node)->multidims &&
+		dj_type_of(node).kind != DJ_NO_TYPE)
 	{
-		dj_open(lowering, test->useOr ? "or" : "and");
+		items = dj_lower_parts(lowering, ((const ArrayExpr *) node)->elements);
+		list = gather_items(lowering, items,
+							((const ArrayExpr *) node)->element_typeid);
 		foreach (cell, items)
-			dj_lower_function(lowering, test->opfuncid, test->inputcollid,
-							  list_make2(it, lfirst(cell)), (DjType) {DJ_BOOL},
-							  test);
-		dj_close(lowering);
+			is_plain &= can_be_skipped(lfirst(cell));
 	}
-	dj_close_with(lowering, outer_it);
+	else
+		is_plain = dj_is_known(list = dj_lower_part(lowering, node));
+	if (!is_plain)
+		return dj_refusal(lowering,
+						  "ANY or ALL over an array that is computed or NULL");
+
+	if (list != NULL)
+		array = DatumGetArrayTypeP(list->value);
+	count = array ? ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array))
+				  : list_length(items);
+	if (function != NULL && list != NULL &&
+		(search = lower_search(lowering, test, function, operand, list,
+							   count)) != NULL)
+		return search;
+	if (count > limit)
+		return dj_refusal(lowering,
+						  "a list of %d items that cannot be searched", count);
+	return lower_comparisons(lowering, test, operand,
+							 array ? split_array(lowering, array) : items);
 }

@@ -1,136 +1,126 @@
 /*
  * calls.c
- *		Functions in a description: inline if possible, or else through fmgr.
+ *		Functions in a tree: inline if possible, or else through fmgr.
  */
 #include "postgres.h"
 
-#include "access/transam.h"
 #include "catalog/pg_proc.h"
-#include "utils/expandeddatum.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
 #include "lower/functions.h"
 #include "server/compat.h"
-
-/* A kernel may use a result twice, so no callee may change it in place. */
-static Datum
-call_for_read_only_result(FunctionCallInfo fcinfo)
-{
-	Datum result = FunctionCallInvoke(fcinfo);
-
-	return MakeExpandedObjectReadOnly(result, fcinfo->isnull, -1);
-}
+#include "server/functions.h"
 
 /*
  * A user's function can be replaced or dropped while a query runs, and the
  * interpreter goes on with what it has cached.  So the kernel shares that.
  */
-static FmgrInfo *
-find_interpreters_call(ExprState *state, Oid oid, const void *expr)
+FmgrInfo *
+dj_interpreters_call(ExprState *interpreter, const DjTree *call)
 {
-	for (int i = 0; state != NULL && i < state->steps_len; i++)
-	{
-		ExprEvalStep *step = &state->steps[i];
-		ExprEvalOp op = ExecEvalStepOp(state, step);
-		bool strict;
-		FunctionCallInfo call = dj_hash_step(state, step, &strict);
+	FmgrInfo *flinfo = NULL;
 
-		if ((op >= EEOP_FUNCEXPR && op <= EEOP_FUNCEXPR_STRICT_FUSAGE) ||
-			op == EEOP_NULLIF)
-			call = step->d.func.fcinfo_data;
-		else if (op == EEOP_SCALARARRAYOP)
-			call = step->d.scalararrayop.fcinfo_data;
-		if (call != NULL && call->flinfo->fn_oid == oid &&
-			call->flinfo->fn_expr == expr)
-			return call->flinfo;
-	}
-	return NULL;
-}
-
-static FmgrInfo *
-prepare_call(const DjLowering *lowering, Oid oid, const void *expr)
-{
-	FmgrInfo *flinfo;
-
-	if (oid >= FirstGenbkiObjectId)
-		return find_interpreters_call(lowering->interpreter, oid, expr);
-	flinfo = palloc(sizeof(FmgrInfo));
-	fmgr_info(oid, flinfo);
-	fmgr_info_set_expr((Node *) expr, flinfo);
+	for (int step = 0, seen = 0; seen < call->site; seen++)
+		flinfo = dj_next_call(interpreter, call->oid, &step);
 	return flinfo;
 }
 
-static void
-lower_call(DjLowering *lowering, Oid oid, Oid collation, List *operands,
-		   DjType result, const void *expr)
+static const DjTree *
+call_like_interpreter(DjLowering *lowering, DjTree call, const void *expr)
 {
-	int count = list_length(operands);
 	const char *obstacle = NULL;
-	FunctionCallInfo fcinfo;
-	FmgrInfo *flinfo = NULL;
-	DJCall *call;
-	ListCell *cell;
+	FmgrInfo *flinfo;
+	int step = 0;
 
-	if (!SearchSysCacheExists1(PROCOID, ObjectIdGetDatum(oid)))
+	lowering->is_local = true;
+	do
 	{
-		dj_refuse(lowering, "a function that has been dropped");
-		return;
-	}
+		flinfo = dj_next_call(lowering->interpreter, call.oid, &step);
+		call.site++;
+	} while (flinfo != NULL && flinfo->fn_expr != expr);
 
-	/* The interpreter's own set-up has checked the privilege to call it. */
-	if (func_volatile(oid) == PROVOLATILE_VOLATILE)
-		obstacle = "the volatile function %s";
-	else if (lowering->no_calls)
-		obstacle = "a call of %s, which cannot run ahead of its row";
-	else if ((flinfo = prepare_call(lowering, oid, expr)) == NULL)
-		obstacle = "a call of %s in an unusual place";
+	if (!SearchSysCacheExists1(PROCOID, ObjectIdGetDatum(call.oid)))
+		return dj_refusal(lowering, "a function that has been dropped");
+	if (flinfo == NULL)
+		obstacle = lowering->interpreter
+					   ? "a call of %s in an unusual place"
+					   : "a call of %s, which cannot run ahead of its row";
 	else if (flinfo->fn_retset)
 		obstacle = "the set-returning function %s";
 	else if (pgstat_track_functions > flinfo->fn_stats)
 		obstacle = "a call of %s, which track_functions counts";
 	if (obstacle != NULL)
-	{
-		dj_refuse(lowering, obstacle, get_func_name(oid));
-		return;
-	}
+		return dj_refusal(lowering, obstacle, get_func_name(call.oid));
 
-	fcinfo = palloc0(SizeForFunctionCallInfo(count));
-	InitFunctionCallInfoData(*fcinfo, flinfo, count, collation, NULL, NULL);
-	call = palloc(sizeof(DJCall));
-	call->function = (DJDatum(*)(void *))(
-		result.kind == DJ_TEXT ? call_for_read_only_result : flinfo->fn_addr);
-	call->info = fcinfo;
-	call->arguments = (DJArgument *) fcinfo->args;
-	call->isnull = &fcinfo->isnull;
-
-	lowering->done.calls++;
-	dj_open(lowering, flinfo->fn_strict ? "strict-call" : "call");
-	dj_write_type(&lowering->body, result, "");
-	dj_lower_address(lowering, call);
-	foreach (cell, operands)
-		dj_lower_expr(lowering, lfirst(cell));
-	dj_close(lowering);
+	/* The function may have been replaced since another run of the plan. */
+	call.strict = flinfo->fn_strict;
+	call.signature =
+		dj_operator(lowering, call.strict ? DJ_OP_TRUE : DJ_OP_FALSE,
+					(DjType) {DJ_BOOL}, NIL);
+	call.flags = DJ_TREE_USER_CODE;
+	return dj_tree(lowering, call);
 }
 
-/* Returns false, having written nothing, if "function" is NULL or declines. */
-bool
-dj_try_to_inline(DjLowering *lowering, const DjFunction *function,
-				 List *operands)
+/* Trees forget types that are stored alike, but a function can ask for them.
+ */
+static const DjTree *
+signature_of(DjLowering *lowering, const DjTree *call, Node *expr)
 {
-	if (function == NULL || !function->emit(lowering, function, operands))
-		return false;
-	lowering->done.inlined++;
-	return true;
+	FmgrInfo flinfo = {.fn_expr = expr};
+	int count = list_length(call->operands);
+	Oid types[FUNC_MAX_ARGS + 2] = {get_fn_expr_rettype(&flinfo),
+									get_fn_expr_variadic(&flinfo)};
+
+	for (int i = 0; i < count; i++)
+		types[i + 2] = get_fn_expr_argtype(&flinfo, i);
+	return dj_constant(
+		lowering, (DjType) {DJ_FIXED, (int16) ((count + 2) * sizeof(Oid))},
+		PointerGetDatum(types));
 }
 
-/* "expr" is the node that the function sees as its call. */
-void
-dj_lower_function(DjLowering *lowering, Oid oid, Oid collation, List *operands,
-				  DjType result, const void *expr)
+/* Returns NULL if "function" is NULL or declines. */
+const DjTree *
+dj_inline(DjLowering *lowering, const DjFunction *function, DjTree call)
 {
-	const DjFunction *function = dj_find_function(lowering, oid, collation);
+	const DjTree *found;
 
-	if (!dj_try_to_inline(lowering, function, operands))
-		lower_call(lowering, oid, collation, operands, result, expr);
+	call.op = DJ_OP_INLINE;
+	if ((found = dj_find_tree(lowering, call)) != NULL || function == NULL)
+		return found;
+	call.inlined = function->emit(lowering, function, &call);
+	return call.inlined ? dj_tree(lowering, call) : NULL;
+}
+
+/* The interpreter's own set-up has checked the privilege to call it. */
+const DjTree *
+dj_function(DjLowering *lowering, Oid oid, Oid collation, List *operands,
+			DjType result, const void *expr)
+{
+	DjTree call = {.op = DJ_OP_CALL,
+				   .type = result,
+				   .oid = oid,
+				   .collation = collation,
+				   .operands = operands};
+	const FmgrBuiltin *builtin = dj_builtin(oid);
+	const DjTree *tree;
+
+	if ((tree = dj_once(lowering, call)) != NULL ||
+		(tree = dj_inline(lowering, dj_find_function(oid, collation), call)) !=
+			NULL)
+		return tree;
+
+	/* Two calls are never the same tree, for each must be made. */
+	call.number = ++lowering->calls;
+	if (builtin == NULL)
+		return call_like_interpreter(lowering, call, expr);
+	if (builtin->retset)
+		return dj_refusal(lowering, "the set-returning function %s",
+						  get_func_name(oid));
+	call.strict = builtin->strict;
+	call.expr = (Node *) expr;
+	call.signature = signature_of(lowering, &call, call.expr);
+	if (func_volatile(oid) != PROVOLATILE_IMMUTABLE)
+		call.flags = DJ_TREE_USER_CODE;
+	return dj_tree(lowering, call);
 }

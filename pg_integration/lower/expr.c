@@ -1,191 +1,216 @@
 /*
  * expr.c
- *		The plan's expression nodes in a description.
+ *		The plan's expression nodes as trees.
  *
- * Operands are written in the order in which the interpreter evaluates them,
- * and a kernel keeps to that order for whatever could fail or be noticed.
+ * Operands are in the order in which the interpreter evaluates them, and a
+ * kernel keeps to that order for whatever could fail or be noticed.
  */
 #include "postgres.h"
 
 #include "miscadmin.h"
 #include "utils/lsyscache.h"
-#include "utils/syscache.h"
+#include "utils/memutils.h"
 
+#include "lower/evaluate.h"
 #include "lower/functions.h"
 #include "server/compat.h"
 
-/* Opens a "with", and returns a node that stands for its value. */
-Node *
-dj_open_with(DjLowering *lowering, const void *value, const Node **outer_it)
+const DjTree *
+dj_null(DjLowering *lowering, DjType type)
 {
-	CaseTestExpr *it = makeNode(CaseTestExpr);
-
-	it->typeId = exprType(value);
-	it->typeMod = exprTypmod(value);
-	dj_open(lowering, "with");
-	dj_lower_expr(lowering, value);
-	*outer_it = lowering->it;
-	lowering->it = (Node *) it;
-	return (Node *) it;
+	return dj_operator(lowering, DJ_OP_NULL, type, NIL);
 }
 
-void
-dj_close_with(DjLowering *lowering, const Node *outer_it)
+static const DjTree *
+negate(DjLowering *lowering, const DjTree *tree, bool really)
 {
-	lowering->it = outer_it;
-	dj_close(lowering);
+	return really ? dj_apply(lowering, DJ_OP_Not, DJ_BOOL, tree) : tree;
 }
 
-static void
-lower_list(DjLowering *lowering, const char *word, List *operands)
+/* Stops after one that is refused. */
+List *
+dj_lower_parts(DjLowering *lowering, List *nodes)
 {
+	List *trees = NIL;
 	ListCell *cell;
 
-	dj_open(lowering, word);
-	foreach (cell, operands)
-		dj_lower_expr(lowering, lfirst(cell));
-	dj_close(lowering);
-	lowering->done.inlined++;
-}
-
-/* Applies words such as "not" and "is-true", outermost first. */
-static void
-lower_nested(DjLowering *lowering, const char *const *words,
-			 const Expr *operand)
-{
-	if (*words == NULL)
+	foreach (cell, nodes)
 	{
-		dj_lower_expr(lowering, operand);
-		lowering->done.inlined++;
-		return;
+		trees = dj_append(trees, dj_lower_part(lowering, lfirst(cell)));
+		if (dj_why_refused(llast(trees)) != NULL)
+			break;
 	}
-	dj_open(lowering, *words);
-	lower_nested(lowering, words + 1, operand);
-	dj_close(lowering);
+	return trees;
 }
 
-static void
+static const DjTree *
+lower_column(DjLowering *lowering, DjSource source, int number,
+			 const void *node)
+{
+	if (number > DJ_MAX_COLUMNS)
+		return dj_refusal(lowering, "column %d does not match the plan",
+						  number);
+	return dj_tree(lowering, (DjTree) {.op = DJ_OP_COLUMN,
+									   .source = source,
+									   .number = number,
+									   .type = dj_type_of(node),
+									   .oid = exprType(node)});
+}
+
+static const DjTree *
 lower_var(DjLowering *lowering, const Var *var)
 {
 	DjSource source = var->varno == INNER_VAR	? DJ_SOURCE_INNER
 					  : var->varno == OUTER_VAR ? DJ_SOURCE_OUTER
 												: DJ_SOURCE_SCAN;
+	List *targets = lowering->outer_targets;
+	const DjTree *tree;
 
 	if (var->varattno <= 0 || dj_is_old_or_new(var))
-		dj_refuse(lowering, "a system column or a whole row");
-	else if (source == DJ_SOURCE_OUTER && lowering->page != NULL)
-		dj_lower_expr(lowering,
-					  list_nth_node(TargetEntry, lowering->outer_targets,
-									var->varattno - 1)
-						  ->expr);
-	else
-		dj_lower_column(lowering, source, var->varattno, var->vartype);
+		return dj_refusal(lowering, "a system column or a whole row");
+	if (source != DJ_SOURCE_OUTER || targets == NIL)
+		return lower_column(lowering, source, var->varattno, var);
+
+	lowering->outer_targets = NIL;
+	tree = dj_lower_part(
+		lowering,
+		list_nth_node(TargetEntry, targets, var->varattno - 1)->expr);
+	lowering->outer_targets = targets;
+	return tree;
 }
 
-static void
-lower_relabel(DjLowering *lowering, const RelabelType *relabel)
+static const DjTree *
+lower_relabel(DjLowering *lowering, const RelabelType *relabel, DjType to)
 {
-	DjType from = dj_type_of(relabel->arg);
-	DjType to = dj_type_of(relabel);
+	const DjTree *operand = dj_lower_part(lowering, relabel->arg);
+	DjType from = operand->type;
 
-	if (from.kind == to.kind && from.length == to.length)
-		dj_lower_expr(lowering, relabel->arg);
-	else if (from.kind == DJ_INT4 && to.kind == DJ_OID)
-		lower_list(lowering, "cast oid", list_make1(relabel->arg));
-	else if (from.kind == DJ_OID && to.kind == DJ_INT4)
-		lower_list(lowering, "cast int4", list_make1(relabel->arg));
-	else
-		dj_refuse(lowering, "a binary cast between unlike types");
+	if (dj_why_refused(operand) != NULL ||
+		(from.kind == to.kind && from.length == to.length))
+		return operand;
+	if ((from.kind == DJ_INT4 && to.kind == DJ_OID) ||
+		(from.kind == DJ_OID && to.kind == DJ_INT4))
+		return dj_apply(lowering, DJ_OP_Cast, to.kind, operand);
+	return dj_refusal(lowering, "a binary cast between unlike types");
 }
 
-static void
+static const DjTree *
 lower_null_test(DjLowering *lowering, const NullTest *test)
 {
-	static const char *const words[] = {"not", "is-null", NULL};
-
 	if (test->argisrow)
-		dj_refuse(lowering, "a NULL test of a row");
-	else
-		lower_nested(lowering, words + (test->nulltesttype == IS_NULL),
-					 test->arg);
+		return dj_refusal(lowering, "a NULL test of a row");
+	return negate(lowering,
+				  dj_apply(lowering, DJ_OP_IS_NULL, DJ_BOOL,
+						   dj_lower_part(lowering, test->arg)),
+				  test->nulltesttype == IS_NOT_NULL);
 }
 
-static void
+static const DjTree *
 lower_boolean_test(DjLowering *lowering, const BooleanTest *test)
 {
-	static const char *const words[][4] = {
-		[IS_TRUE] = {"is-true"},
-		[IS_NOT_TRUE] = {"not", "is-true"},
-		[IS_FALSE] = {"is-true", "not"},
-		[IS_NOT_FALSE] = {"not", "is-true", "not"},
-		[IS_UNKNOWN] = {"is-null"},
-		[IS_NOT_UNKNOWN] = {"not", "is-null"}};
+	BoolTestType type = test->booltesttype;
+	DjOp op = type == IS_UNKNOWN || type == IS_NOT_UNKNOWN ? DJ_OP_IS_NULL
+														   : DJ_OP_IS_TRUE;
+	const DjTree *operand =
+		negate(lowering, dj_lower_part(lowering, test->arg),
+			   type == IS_FALSE || type == IS_NOT_FALSE);
 
-	lower_nested(lowering, words[test->booltesttype], test->arg);
+	return negate(lowering, dj_apply(lowering, op, DJ_BOOL, operand),
+				  type == IS_NOT_TRUE || type == IS_NOT_FALSE ||
+					  type == IS_NOT_UNKNOWN);
 }
 
-static void
-lower_case(DjLowering *lowering, const CaseExpr *expr)
+static const DjTree *
+lower_case(DjLowering *lowering, const CaseExpr *expr, DjType type)
 {
-	const Node *outer_it = NULL;
+	bool was_in_case = lowering->in_case;
+	const DjTree *operand;
+	const DjTree *choice;
+	List *parts = NIL;
 	ListCell *cell;
 
-	if (expr->arg != NULL)
-	{
-		dj_open_with(lowering, expr->arg, &outer_it);
-		lowering->it = (const Node *) expr;
-	}
-	dj_open(lowering, "if");
+	if (2 * list_length(expr->args) >= DJ_MAX_OPERATIONS)
+		return dj_refusal(lowering, "more than %d operators and operands",
+						  DJ_MAX_OPERATIONS);
 	foreach (cell, expr->args)
 	{
-		dj_lower_expr(lowering, lfirst_node(CaseWhen, cell)->expr);
-		dj_lower_expr(lowering, lfirst_node(CaseWhen, cell)->result);
+		parts = lappend(parts, lfirst_node(CaseWhen, cell)->expr);
+		parts = lappend(parts, lfirst_node(CaseWhen, cell)->result);
 	}
-	dj_lower_expr(lowering, expr->defresult);
-	dj_close(lowering);
-	if (expr->arg != NULL)
-		dj_close_with(lowering, outer_it);
+	parts = lappend(parts, expr->defresult);
+
+	operand = expr->arg ? dj_lower_part(lowering, expr->arg) : NULL;
+	lowering->in_case |= operand != NULL;
+	choice =
+		dj_operator(lowering, DJ_OP_IF, type, dj_lower_parts(lowering, parts));
+	lowering->in_case = was_in_case;
+	return operand ? dj_operator(lowering, DJ_OP_WITH, type,
+								 dj_trees(operand, choice))
+				   : choice;
 }
 
-static void
-lower_null_if(DjLowering *lowering, const NullIfExpr *expr)
+static const DjTree *
+lower_null_if(DjLowering *lowering, const NullIfExpr *expr, DjType type)
 {
-	const Node *outer_it;
-	Node *it;
+	bool was_in_case = lowering->in_case;
+	const DjTree *left = dj_lower_part(lowering, linitial(expr->args));
+	const DjTree *it = dj_operator(lowering, DJ_OP_IT, left->type, NIL);
+	const DjTree *equal;
+
+	if (dj_why_refused(left) != NULL)
+		return left;
+	lowering->in_case = false;
+	equal =
+		dj_function(lowering, expr->opfuncid, expr->inputcollid,
+					dj_trees(it, dj_lower_part(lowering, lsecond(expr->args))),
+					(DjType) {DJ_BOOL}, expr);
+	lowering->in_case = was_in_case;
 
 	/* The interpreter does not compare a NULL, whatever the function says. */
-	if (!SearchSysCacheExists1(PROCOID, ObjectIdGetDatum(expr->opfuncid)) ||
-		!func_strict(expr->opfuncid) ||
-		dj_type_of(expr).kind != dj_type_of(linitial(expr->args)).kind)
-		dj_refuse(lowering, "NULLIF with an unusual operator");
-	it = dj_open_with(lowering, linitial(expr->args), &outer_it);
-	dj_open(lowering, "if");
-	dj_lower_function(lowering, expr->opfuncid, expr->inputcollid,
-					  list_make2(it, lsecond(expr->args)), (DjType) {DJ_BOOL},
-					  expr);
-	dj_lower_null(lowering, dj_type_of(it));
-	dj_lower_expr(lowering, it);
-	dj_close(lowering);
-	dj_close_with(lowering, outer_it);
+	if ((equal->op == DJ_OP_CALL && !equal->strict) ||
+		type.kind != left->type.kind)
+		return dj_refusal(lowering, "NULLIF with an unusual operator");
+	return dj_operator(
+		lowering, DJ_OP_WITH, type,
+		dj_trees(
+			left,
+			dj_operator(lowering, DJ_OP_IF, type,
+						dj_trees(equal, dj_null(lowering, left->type), it))));
 }
 
-static void
+static NullableDatum
+compute_distinct(const DjTree *tree, const NullableDatum *operands)
+{
+	if (operands[0].isnull || operands[1].isnull)
+		return (NullableDatum) {
+			BoolGetDatum(operands[0].isnull != operands[1].isnull)};
+	return (NullableDatum) {
+		BoolGetDatum(!DatumGetBool(dj_call_builtin(tree, operands).value))};
+}
+
+static const DjTree *
 lower_distinct(DjLowering *lowering, const DistinctExpr *expr)
 {
 	const DjFunction *equality =
-		dj_find_function(lowering, expr->opfuncid, expr->inputcollid);
+		dj_find_function(expr->opfuncid, expr->inputcollid);
+	const DjTree *tree = NULL;
 
-	if (equality != NULL && equality->word != NULL &&
-		strcmp(equality->word, "eq") == 0)
+	if (equality != NULL && equality->op == DJ_OP_Equal)
 	{
 		DjFunction distinct = *equality;
 
-		distinct.word = "distinct";
-		if (dj_try_to_inline(lowering, &distinct, expr->args))
-			return;
+		distinct.op = DJ_OP_Distinct;
+		tree = dj_inline(
+			lowering, &distinct,
+			(DjTree) {.type = {DJ_BOOL},
+					  .oid = expr->opfuncid,
+					  .collation = expr->inputcollid,
+					  .compute = compute_distinct,
+					  .operands = dj_lower_parts(lowering, expr->args)});
 	}
-	dj_refuse(lowering, "IS DISTINCT FROM with a call of %s",
-			  get_func_name(expr->opfuncid));
+	return tree ? tree
+				: dj_refusal(lowering, "IS DISTINCT FROM with a call of %s",
+							 get_func_name(expr->opfuncid));
 }
 
 static const char *
@@ -223,106 +248,135 @@ describe_unsupported(const Node *node)
 	}
 }
 
-void
-dj_lower_expr(DjLowering *lowering, const void *node)
+const DjTree *
+dj_lower_part(DjLowering *lowering, const void *node)
 {
-	const Const *known;
+	const DjTree *tree = NULL;
+	DjType type;
 
 	/* check_stack_depth would fail the query. */
 	if (stack_is_too_deep())
-		dj_refuse(lowering, "too little stack");
-	else if (dj_was_dropped(exprType(node)))
-		dj_refuse(lowering, "a type that has been dropped");
-	if (lowering->refusal != NULL)
-		return;
-
-	if ((known = dj_known_value(lowering, node)) != NULL)
 	{
-		if (known->constisnull)
-			dj_lower_null(lowering, dj_type_of(node));
-		else
-			dj_lower_value(lowering, dj_type_of(node), known->constvalue);
-		return;
+		lowering->is_local = true;
+		return dj_refusal(lowering, "too little stack");
 	}
+	type = dj_type_of(node);
+	if (type.kind == DJ_NO_TYPE)
+		return dj_refusal(lowering, "a type that has been dropped");
 
 	switch (nodeTag(node))
 	{
+		case T_Const:
+		{
+			const Const *constant = node;
+
+			return constant->constisnull
+					   ? dj_null(lowering, type)
+					   : dj_constant(lowering, type, constant->constvalue);
+		}
 		case T_Var:
-			lower_var(lowering, node);
-			return;
+			return lower_var(lowering, node);
 		case T_Param:
-			if (((const Param *) node)->paramkind == PARAM_EXEC)
-				dj_lower_exec_param(lowering, node);
-			else
-				dj_refuse(lowering, "a parameter without a value");
-			return;
+			return dj_lower_param(lowering, node);
 		case T_Aggref:
-			dj_lower_column(lowering, DJ_SOURCE_AGGREGATES,
-							((const Aggref *) node)->aggno + 1,
-							exprType(node));
-			return;
+			return lower_column(lowering, DJ_SOURCE_AGGREGATES,
+								((const Aggref *) node)->aggno + 1, node);
 		case T_FuncExpr:
 		{
 			const FuncExpr *call = node;
 
-			dj_lower_function(lowering, call->funcid, call->inputcollid,
-							  call->args, dj_type_of(node), node);
-			return;
+			return dj_function(lowering, call->funcid, call->inputcollid,
+							   dj_lower_parts(lowering, call->args), type,
+							   node);
 		}
 		case T_OpExpr:
 		{
 			const OpExpr *call = node;
 
-			dj_lower_function(lowering, call->opfuncid, call->inputcollid,
-							  call->args, dj_type_of(node), node);
-			return;
+			return dj_function(lowering, call->opfuncid, call->inputcollid,
+							   dj_lower_parts(lowering, call->args), type,
+							   node);
 		}
 		case T_BoolExpr:
 		{
 			const BoolExpr *expr = node;
 
-			lower_list(lowering,
-					   expr->boolop == AND_EXPR	 ? "and"
-					   : expr->boolop == OR_EXPR ? "or"
-												 : "not",
-					   expr->args);
-			return;
+			return dj_operator(lowering,
+							   expr->boolop == AND_EXPR	 ? DJ_OP_AND
+							   : expr->boolop == OR_EXPR ? DJ_OP_OR
+														 : DJ_OP_Not,
+							   type, dj_lower_parts(lowering, expr->args));
 		}
 		case T_RelabelType:
-			lower_relabel(lowering, node);
-			return;
+			return lower_relabel(lowering, node, type);
 		case T_NullTest:
-			lower_null_test(lowering, node);
-			return;
+			return lower_null_test(lowering, node);
 		case T_BooleanTest:
-			lower_boolean_test(lowering, node);
-			return;
+			return lower_boolean_test(lowering, node);
 		case T_CaseExpr:
-			lower_case(lowering, node);
-			return;
+			return lower_case(lowering, node, type);
 		case T_CoalesceExpr:
-			lower_list(lowering, "coalesce",
-					   ((const CoalesceExpr *) node)->args);
-			return;
+			return dj_operator(
+				lowering, DJ_OP_COALESCE, type,
+				dj_lower_parts(lowering, ((const CoalesceExpr *) node)->args));
 		case T_NullIfExpr:
-			lower_null_if(lowering, node);
-			return;
+			return lower_null_if(lowering, node, type);
 		case T_DistinctExpr:
-			lower_distinct(lowering, node);
-			return;
+			return lower_distinct(lowering, node);
 		case T_ScalarArrayOpExpr:
-			dj_lower_array_test(lowering, node);
-			return;
+			return dj_lower_array_test(lowering, node);
+		case T_SQLValueFunction:
+			tree = dj_lower_clock(lowering, node);
+			break;
 		case T_CaseTestExpr:
-			if (lowering->it == node ||
-				(lowering->it != NULL && IsA(lowering->it, CaseExpr)))
-			{
-				dj_word(lowering, "it");
-				return;
-			}
+			if (lowering->in_case)
+				tree = dj_operator(lowering, DJ_OP_IT, type, NIL);
 			break;
 		default:
 			break;
 	}
-	dj_refuse(lowering, "%s", describe_unsupported(node));
+	return tree ? tree
+				: dj_refusal(lowering, "%s", describe_unsupported(node));
+}
+
+const DjTree *
+dj_lower(DjLowering *lowering, const void *expr)
+{
+	DjLowering own = {lowering->query, lowering->interpreter,
+					  lowering->outer_targets};
+	DjMemory *memory = dj_plan_memory(own.query);
+	const void *addresses[] = {expr, own.outer_targets};
+	DjMemoKey key = {DJ_MEMO_EXPRESSION, sizeof(addresses), addresses};
+	const DjTree *tree = dj_recall(memory, key);
+	MemoryContext caller = CurrentMemoryContext;
+	MemoryContext scratch;
+
+	if (tree != NULL)
+		return tree;
+	scratch = AllocSetContextCreate(caller, "deformjit lowering",
+									ALLOCSET_DEFAULT_SIZES);
+	MemoryContextSwitchTo(scratch);
+	tree = dj_lower_part(&own, expr);
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(scratch);
+
+	if (!own.is_transient && !own.is_local && dj_plan_owns(own.query, expr) &&
+		(own.outer_targets == NIL ||
+		 dj_plan_owns(own.query, own.outer_targets)))
+	{
+		key.head = dj_memory_copy(memory, addresses, sizeof(addresses));
+		dj_remember(memory, key, (void *) tree);
+	}
+	return tree;
+}
+
+List *
+dj_lower_each(DjLowering *lowering, List *exprs)
+{
+	List *trees = NIL;
+	ListCell *cell;
+
+	foreach (cell, exprs)
+		trees = dj_append(trees, dj_lower(lowering, lfirst(cell)));
+	return trees;
 }

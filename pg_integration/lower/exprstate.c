@@ -8,7 +8,7 @@
 #include "postgres.h"
 
 #include "lower/exprstate.h"
-#include "lower/functions.h"
+#include "lower/lowering.h"
 #include "server/compat.h"
 
 /* Wider projections are mostly copies, which a deformer does in vectors. */
@@ -20,125 +20,150 @@
 const char dj_too_simple[] =
 	"so little work that a kernel would not be faster";
 
-static void
-require_gain(DjLowering *lowering, const ExprState *state)
+static const char *
+first_refusal(List *trees)
 {
-	if (lowering->refusal == NULL && lowering->done.inlined == 0 &&
-		(state->steps_len < MANY_STEPS || lowering->done.calls > 0) &&
-		!dj_reads_tuples(lowering))
-		lowering->refusal = dj_too_simple;
+	ListCell *cell;
+
+	foreach (cell, trees)
+		if (dj_why_refused(lfirst(cell)) != NULL)
+			return dj_why_refused(lfirst(cell));
+	return NULL;
 }
 
-/* Returns whether the kernel has all of the clauses. */
-bool
-dj_lower_qual(DjLowering *lowering, ExprState *state)
+static const char *
+require_gain(const DjNodeKernel *kernel)
 {
-	List *clauses = (List *) state->expr;
-	int count;
+	List *trees = kernel->sections[0].trees;
+	int flags = dj_flags_of(trees);
+	ListCell *cell;
 
+	if (first_refusal(trees) != NULL || (flags & DJ_TREE_COMPUTES) ||
+		(kernel->origin.interpreter->steps_len >= MANY_STEPS &&
+		 !(flags & DJ_TREE_CALLS)))
+		return first_refusal(trees);
+	foreach (cell, trees)
+		for (DjSource source = 0; source < DJ_NUM_SOURCES; source++)
+			if (dj_reads_tuple(
+					kernel->site, kernel->origin.econtext, source,
+					((const DjTree *) lfirst(cell))->columns[source]))
+				return NULL;
+	return dj_too_simple;
+}
+
+const char *
+dj_lower_qual(DjNodeKernel *kernel, bool *has_all_clauses)
+{
+	ExprState *state = kernel->origin.interpreter;
+	DjLowering lowering = {kernel->site->query, state};
+	List *clauses = dj_lower_each(&lowering, (List *) state->expr);
+	const char *refusal = first_refusal(clauses);
+	const char *ignored;
+
+	*has_all_clauses = refusal == NULL;
 	if (clauses == NIL)
-	{
-		dj_refuse(lowering, "a comparison of group keys");
-		return true;
-	}
-	lowering->interpreter = state;
-	lowering->has_effects = dj_may_have_effects(clauses);
-	count = dj_lower_clauses(lowering, clauses);
+		return "a comparison of group keys";
 
 	/* The interpreter repeats the leading clauses, so leave it their calls. */
-	if (count > 0 && count < list_length(clauses) && lowering->done.calls > 0)
-	{
-		dj_lowering_init(lowering, lowering->site, lowering->econtext, NULL);
-		lowering->no_calls = true;
-		count = dj_lower_clauses(lowering, clauses);
-	}
-	require_gain(lowering, state);
-	return lowering->refusal != NULL || count == list_length(clauses);
+	if (refusal != NULL &&
+		(clauses = dj_leading_clauses(kernel->site, clauses, &ignored)) == NIL)
+		return refusal;
+	kernel->sections[0] = (DjSection) {"where", clauses};
+	return require_gain(kernel);
 }
 
 /*
  * In 18 one expression hashes all keys of a join.  A NULL key either makes the
  * hash NULL, or counts as zero.
  */
-static void
+static const DjTree *
 lower_hash(DjLowering *lowering, ExprState *state, List *keys)
 {
-	int hashed = 0;
+	const DjTree *result = NULL;
 
-	for (int i = 1; i < list_length(keys); i++)
-		dj_open(lowering, "hash-combine");
-	for (int i = 0; i < state->steps_len; i++)
+	for (int i = 0, hashed = 0; i < state->steps_len; i++)
 	{
 		bool strict;
 		FunctionCallInfo call = dj_hash_step(state, &state->steps[i], &strict);
-		int calls = lowering->done.calls;
-		Node *key;
+		const DjTree *key;
+		const DjTree *hash;
 
 		if (call == NULL)
 			continue;
-		key = list_nth(keys, hashed++);
 		if (!call->flinfo->fn_strict)
-			dj_refuse(lowering, "a hash function that is not strict");
+			return dj_refusal(lowering, "a hash function that is not strict");
+		key = dj_lower(lowering, list_nth(keys, hashed++));
+		hash = dj_function(lowering, call->flinfo->fn_oid, call->fncollation,
+						   dj_trees(key), (DjType) {DJ_INT4}, NULL);
 		if (!strict)
-			dj_open(lowering, "coalesce");
-		dj_lower_function(lowering, call->flinfo->fn_oid, call->fncollation,
-						  list_make1(key), (DjType) {DJ_INT4}, NULL);
-		if (!strict)
-		{
-			dj_lower_value(lowering, (DjType) {DJ_INT4}, Int32GetDatum(0));
-			dj_close(lowering);
-		}
-		if (hashed == 1)
-			continue;
-		dj_close(lowering);
+			hash = dj_apply(
+				lowering, DJ_OP_COALESCE, DJ_INT4, hash,
+				dj_constant(lowering, (DjType) {DJ_INT4}, Int32GetDatum(0)));
 
 		/* The interpreter skips the keys after a NULL, and their errors. */
-		while (IsA(key, RelabelType))
-			key = (Node *) ((RelabelType *) key)->arg;
-		if (lowering->done.calls > calls + IsA(key, Var))
-			dj_refuse(lowering, "a call in a later key of a hash join");
+		if (result != NULL && strict &&
+			(key->flags &
+				 (DJ_TREE_CALLS | DJ_TREE_HAS_RARE_CASES | DJ_TREE_LAZY) ||
+			 hash->flags & DJ_TREE_USER_CODE))
+		{
+			const DjTree *it =
+				dj_operator(lowering, DJ_OP_IT, result->type, NIL);
+
+			result = dj_apply(
+				lowering, DJ_OP_WITH, DJ_INT4, result,
+				dj_apply(
+					lowering, DJ_OP_IF, DJ_INT4,
+					dj_apply(lowering, DJ_OP_IS_NULL, DJ_BOOL, it), it,
+					dj_apply(lowering, DJ_OP_HashCombine, DJ_INT4, it, hash)));
+		}
+		else
+			result = result ? dj_apply(lowering, DJ_OP_HashCombine, DJ_INT4,
+									   result, hash)
+							: hash;
 	}
+	return result;
 }
 
-static void
-lower_targets(DjLowering *lowering, ExprState *state)
+static const char *
+lower_targets(DjLowering *lowering, ExprState *state, List **trees)
 {
 	List *targets = (List *) state->expr;
 	ListCell *cell;
 
 	/* Its projections put their results in other places. */
 	if (IsA(state->parent, ModifyTableState))
-		dj_refuse(lowering, "a projection for INSERT, UPDATE or MERGE");
-	else if (list_length(targets) > MAX_OUTPUTS)
-		dj_refuse(lowering, "more than %d output columns", MAX_OUTPUTS);
+		return "a projection for INSERT, UPDATE or MERGE";
+	if (list_length(targets) > MAX_OUTPUTS)
+		return "more than " CppAsString2(MAX_OUTPUTS) " output columns";
 	foreach (cell, targets)
 	{
 		TargetEntry *target = lfirst_node(TargetEntry, cell);
 
 		if (target->resno != foreach_current_index(cell) + 1)
-			dj_refuse(lowering, "output columns out of order");
-		dj_lower_expr(lowering, target->expr);
+			return "output columns out of order";
+		*trees = dj_append(*trees, dj_lower(lowering, target->expr));
 	}
+	return NULL;
 }
 
 /* For a projection, or an expression with one value. */
-void
-dj_lower_outputs(DjLowering *lowering, ExprState *state)
+const char *
+dj_lower_outputs(DjNodeKernel *kernel)
 {
+	ExprState *state = kernel->origin.interpreter;
+	DjLowering lowering = {kernel->site->query, state};
 	List *hashed_keys = dj_hashed_keys(state);
+	const char *refusal = NULL;
+	List *trees = NIL;
 
-	lowering->interpreter = state;
-	lowering->has_effects =
-		dj_may_have_effects(hashed_keys ? (Expr *) hashed_keys : state->expr);
-	dj_open_section(lowering, "output");
 	if (hashed_keys != NIL)
-		lower_hash(lowering, state, hashed_keys);
+		trees = dj_trees(lower_hash(&lowering, state, hashed_keys));
 	else if (state->expr == NULL)
-		dj_refuse(lowering, "an expression that the executor built itself");
+		refusal = "an expression that the executor built itself";
 	else if (state->resultslot != NULL)
-		lower_targets(lowering, state);
+		refusal = lower_targets(&lowering, state, &trees);
 	else
-		dj_lower_expr(lowering, state->expr);
-	dj_close(lowering);
-	require_gain(lowering, state);
+		trees = dj_trees(dj_lower(&lowering, state->expr));
+	kernel->sections[0] = (DjSection) {"output", trees};
+	return refusal ? refusal : require_gain(kernel);
 }

@@ -5,12 +5,13 @@
 #ifndef DJ_LOWER_EXPRSTATE_H
 #define DJ_LOWER_EXPRSTATE_H
 
-#include "lower/lowering.h"
+#include "lower/node.h"
 
 /* The refusal for what no compiler would speed up. */
 extern const char dj_too_simple[];
 
-extern bool dj_lower_qual(DjLowering *lowering, ExprState *state);
-extern void dj_lower_outputs(DjLowering *lowering, ExprState *state);
+/* These fill in the kernel's sections and return NULL, or return a refusal. */
+extern const char *dj_lower_qual(DjNodeKernel *kernel, bool *has_all_clauses);
+extern const char *dj_lower_outputs(DjNodeKernel *kernel);
 
 #endif /* DJ_LOWER_EXPRSTATE_H */

@@ -1,14 +1,12 @@
 /*
  * functions.h
- *		The server's functions in a description.
+ *		The server's functions in a tree.
  */
 #ifndef DJ_LOWER_FUNCTIONS_H
 #define DJ_LOWER_FUNCTIONS_H
 
 #include "lower/lowering.h"
 
-/* Some operands make the kernel hand the row back. */
-#define DJ_FALLIBLE 0x01
 /* The operator only fits under a deterministic collation, or under C. */
 #define DJ_DETERMINISTIC 0x02
 #define DJ_C_COLLATION 0x04
@@ -19,49 +17,44 @@
 
 typedef struct DjFunction DjFunction;
 
-/* Returns false, having written nothing, to leave the call to fmgr. */
-typedef bool (*DjEmitter)(DjLowering *lowering, const DjFunction *function,
-						  List *operands);
+/*
+ * Returns the operators that compute "call", or NULL to leave it to fmgr. They
+ * must evaluate each operand that is not a constant once, and in order.  An
+ * emitter runs once for each distinct call of a plan.
+ */
+typedef const DjTree *DjEmitter(DjLowering *lowering,
+								const DjFunction *function,
+								const DjTree *call);
 
-/* A built-in function that kernels compute themselves. */
+/* A row of functions/all.def. */
 struct DjFunction
 {
 	Oid oid;
-	DjEmitter emit;
-	const char *word; /* its operator in a description */
-	DjTypeKind type;  /* that the operands are brought to, if any */
+	DjEmitter *emit;
+	DjOp op;
+	DjTypeKind type;
 	int flags;
 };
 
-/* operators.c */
-extern const DjFunction *dj_find_function(const DjLowering *lowering, Oid oid,
-										  Oid collation);
+/* functions/table.c */
+extern const DjFunction *dj_find_function(Oid oid, Oid collation);
 
-/* emitters.c */
-extern bool dj_emit_operator(DjLowering *lowering, const DjFunction *function,
-							 List *operands);
-extern bool dj_emit_decimal(DjLowering *lowering, const DjFunction *function,
-							List *operands);
-extern bool dj_emit_like(DjLowering *lowering, const DjFunction *function,
-						 List *operands);
-extern void dj_lower_operand(DjLowering *lowering, const DjFunction *function,
-							 const void *operand);
-
-/* dates.c */
-extern bool dj_emit_date_with_timestamp(DjLowering *lowering,
+/* functions/operators.c */
+extern DjEmitter dj_emit_operator, dj_emit_cast, dj_emit_decimal;
+extern const DjTree *dj_convert_operand(DjLowering *lowering,
 										const DjFunction *function,
-										List *operands);
-extern bool dj_emit_interval_step(DjLowering *lowering,
-								  const DjFunction *function, List *operands);
-extern bool dj_emit_across_time_zone(DjLowering *lowering,
-									 const DjFunction *function,
-									 List *operands);
+										const DjTree *operand);
+
+/* functions/text.c */
+extern DjEmitter dj_emit_like;
+extern const DjTree *dj_trimmed(DjLowering *lowering, const DjTree *operand);
+
+/* functions/time.c */
+extern DjEmitter dj_emit_date_with_timestamp, dj_emit_interval_step,
+	dj_emit_across_time_zone;
 
 /* calls.c */
-extern pg_nodiscard bool dj_try_to_inline(DjLowering *lowering,
-										  const DjFunction *function,
-										  List *operands);
-extern void dj_lower_function(DjLowering *lowering, Oid oid, Oid collation,
-							  List *operands, DjType result, const void *expr);
+extern const DjTree *dj_inline(DjLowering *lowering,
+							   const DjFunction *function, DjTree call);
 
 #endif /* DJ_LOWER_FUNCTIONS_H */

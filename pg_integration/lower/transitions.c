@@ -16,6 +16,7 @@
 #include "utils/fmgrprotos.h"
 #include "utils/lsyscache.h"
 
+#include "lower/lowering.h"
 #include "lower/transitions.h"
 #include "server/compat.h"
 
@@ -118,62 +119,60 @@ dj_find_aggregate_obstacle(const AggState *node)
 }
 
 /* Every accumulator skips NULLs, so FILTER makes the argument NULL. */
-static void
+static const DjTree *
 lower_input(DjLowering *lowering, const Aggref *aggref)
 {
-	const Expr *argument =
-		aggref->args ? linitial_node(TargetEntry, aggref->args)->expr : NULL;
+	const DjTree *argument =
+		aggref->args
+			? dj_lower(lowering,
+					   linitial_node(TargetEntry, aggref->args)->expr)
+			: dj_operator(lowering, DJ_OP_TRUE, (DjType) {DJ_BOOL}, NIL);
 
-	if (aggref->aggfilter != NULL)
-	{
-		dj_open(lowering, "if");
-		dj_lower_expr(lowering, aggref->aggfilter);
-	}
-	if (argument != NULL)
-		dj_lower_expr(lowering, argument);
-	else
-		dj_word(lowering, "true");
-	if (aggref->aggfilter != NULL)
-	{
-		dj_lower_null(lowering,
-					  argument ? dj_type_of(argument) : (DjType) {DJ_BOOL});
-		dj_close(lowering);
-	}
+	if (aggref->aggfilter == NULL)
+		return argument;
+	return dj_operator(lowering, DJ_OP_IF, argument->type,
+					   dj_trees(dj_lower(lowering, aggref->aggfilter),
+								argument, dj_null(lowering, argument->type)));
 }
 
-/* Exact sums need a caller that adds them to the server's states later. */
-void
-dj_lower_transitions(DjLowering *lowering, const AggState *node,
+/*
+ * Fills in the kernel's last section, or returns a refusal.  Exact sums need a
+ * caller that adds them to the server's states later.
+ */
+const char *
+dj_lower_transitions(DjNodeKernel *kernel, List *outer_targets,
 					 bool with_exact_sums)
 {
-	lowering->refusal = lowering->refusal ? lowering->refusal
-										  : dj_find_aggregate_obstacle(node);
-	if (lowering->refusal != NULL)
-		return;
-	lowering->interpreter = node->phase->evaltrans;
-	for (int i = 0; i < node->numtrans; i++)
-	{
-		const Aggref *aggref = node->pertrans[i].aggref;
+	const AggState *node = castNode(AggState, kernel->site->node);
+	DjLowering lowering = {kernel->site->query, node->phase->evaltrans,
+						   outer_targets};
+	DjSection *section = &kernel->sections[DJ_MAX_SECTIONS - 1];
+	const char *obstacle = dj_find_aggregate_obstacle(node);
+	bool fallible = false;
 
-		lowering->has_effects |= dj_may_have_effects(aggref->args) ||
-								 dj_may_have_effects(aggref->aggfilter);
-	}
-
-	dj_open_section(lowering, "accumulate");
+	if (obstacle != NULL)
+		return obstacle;
+	kernel->kernel = "aggregate";
+	kernel->origin.interpreter = lowering.interpreter;
+	section->words = "accumulate";
 	for (int i = 0; i < node->numtrans; i++)
 	{
 		const DjTransitionFunction *transition =
 			dj_find_transition(node->pertrans[i].transfn_oid);
 
 		if (transition->combine != NULL && !with_exact_sums)
-			dj_refuse(lowering, "a state that is private to the server");
-		if (transition->fallible && lowering->has_effects)
-			dj_refuse(
-				lowering,
-				"a function with effects, which an odd float or numeric would make run twice");
-		dj_open(lowering, transition->accumulator);
-		lower_input(lowering, node->pertrans[i].aggref);
-		dj_close(lowering);
+			return "a state that is private to the server";
+		fallible |= transition->fallible;
+		section->forms =
+			lappend(section->forms, (void *) transition->accumulator);
+		section->trees = dj_append(
+			section->trees, lower_input(&lowering, node->pertrans[i].aggref));
 	}
-	dj_close(lowering);
+
+	/* A row that a user's code has seen cannot be handed back. */
+	kernel->calls_when_rare =
+		(dj_flags_of(section->trees) & DJ_TREE_USER_CODE) != 0;
+	if (kernel->calls_when_rare && fallible)
+		return "a function with effects, which an odd float or numeric would make run twice";
+	return NULL;
 }

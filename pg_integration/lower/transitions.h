@@ -5,7 +5,7 @@
 #ifndef DJ_LOWER_TRANSITIONS_H
 #define DJ_LOWER_TRANSITIONS_H
 
-#include "lower/lowering.h"
+#include "lower/node.h"
 
 /* A built-in transition function, and the accumulator that does its work. */
 typedef struct DjTransitionFunction
@@ -21,8 +21,9 @@ typedef struct DjTransitionFunction
 
 extern const DjTransitionFunction *dj_find_transition(Oid function);
 extern const char *dj_find_aggregate_obstacle(const AggState *node);
-extern void dj_lower_transitions(DjLowering *lowering, const AggState *node,
-								 bool with_exact_sums);
+extern const char *dj_lower_transitions(DjNodeKernel *kernel,
+										List *outer_targets,
+										bool with_exact_sums);
 extern MemoryContext dj_state_context(const AggState *node);
 
 #endif /* DJ_LOWER_TRANSITIONS_H */

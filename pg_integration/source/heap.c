@@ -20,6 +20,7 @@
 
 #include "jit/expression.h"
 #include "lower/lowering.h"
+#include "lower/node.h"
 #include "server/compat.h"
 #include "server/heap.h"
 #include "server/memory.h"
@@ -34,15 +35,19 @@ lower_scan(DjSite *site, StringInfo description)
 {
 	DjScan *scan = (DjScan *) site;
 	List *clauses = site->node->plan->qual;
-	DjLowering lowering;
+	DjLowering lowering = {site->query};
+	const char *refusal;
+	List *leading =
+		dj_leading_clauses(site, dj_lower_each(&lowering, clauses), &refusal);
+	DjNodeKernel kernel = {"scan",
+						   site,
+						   {NULL, site->node->ps_ExprContext},
+						   RelationGetDescr(scan->node->ss.ss_currentRelation),
+						   .sections = {{"where", leading}}};
 
-	dj_lowering_init(&lowering, site, NULL,
-					 RelationGetDescr(scan->node->ss.ss_currentRelation));
-	lowering.no_calls = true;
-	scan->qual.is_whole =
-		dj_lower_clauses(&lowering, clauses) == list_length(clauses);
-	return dj_lowering_finish(&lowering, "scan", description,
-							  &scan->qual.frame);
+	scan->qual.is_whole = list_length(leading) == list_length(clauses);
+	return refusal ? refusal
+				   : dj_describe_node(&kernel, description, &scan->qual.frame);
 }
 
 /* Pages that were read one after another usually lie so in shared buffers. */
@@ -158,8 +163,9 @@ select_rows(DjScan *scan)
 
 	if (selector == NULL && dj_site_tick(site, rows))
 		selector = &scan->qual;
-	if (selector != NULL && dj_frame_set_parameters(selector->frame))
+	if (selector != NULL)
 	{
+		dj_frame_set_parameters(selector->frame);
 		run_selector(scan, selector);
 		return;
 	}

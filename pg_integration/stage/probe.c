@@ -16,6 +16,7 @@
 #include "utils/rel.h"
 
 #include "lower/functions.h"
+#include "lower/node.h"
 #include "server/compat.h"
 #include "source/heap.h"
 #include "stage/probe.h"
@@ -41,18 +42,22 @@ typedef struct Probe
 	uint64 bits_pass; /* of the scan, for which they were set */
 } Probe;
 
-static void
+static const DjTree *
 lower_key_hash(DjLowering *lowering, Node *key, Oid operator_oid)
 {
-	const DjFunction *function = NULL;
+	const DjTree *hash = NULL;
 	RegProcedure outer_hash;
 	RegProcedure inner_hash;
 
 	if (operator_oid < FirstGenbkiObjectId && op_strict(operator_oid) &&
 		get_op_hash_functions(operator_oid, &outer_hash, &inner_hash))
-		function = dj_find_function(lowering, outer_hash, InvalidOid);
-	if (!dj_try_to_inline(lowering, function, list_make1(key)))
-		dj_refuse(lowering, "a join key that is not an integer");
+		hash = dj_inline(
+			lowering, dj_find_function(outer_hash, InvalidOid),
+			(DjTree) {.type = {DJ_INT4},
+					  .oid = outer_hash,
+					  .operands = dj_trees(dj_lower(lowering, key))});
+	return hash ? hash
+				: dj_refusal(lowering, "a join key that is not an integer");
 }
 
 static const char *
@@ -61,42 +66,43 @@ lower_probe(DjSite *site, StringInfo description)
 	Probe *probe = (Probe *) site;
 	const HashJoin *join = (const HashJoin *) probe->join->js.ps.plan;
 	const Plan *scan = site->input->plan;
-	DjLowering lowering;
+	DjLowering lowering = {site->query, NULL, scan->targetlist};
+	DjNodeKernel kernel = {
+		"scan",
+		site,
+		{NULL, site->input->ps_ExprContext},
+		RelationGetDescr(probe->scan->node->ss.ss_currentRelation),
+		.address = &probe->bits};
+	const DjTree *hash = NULL;
+	List *clauses;
 	ListCell *cell;
-
-	dj_lowering_init(
-		&lowering, site, NULL,
-		RelationGetDescr(probe->scan->node->ss.ss_currentRelation));
-	lowering.no_calls = true;
-	lowering.outer_targets = scan->targetlist;
 
 	/* A rejected row must not hide an error that it would have raised. */
 	foreach (cell, scan->targetlist)
 		if (!IsA(lfirst_node(TargetEntry, cell)->expr, Var))
-			dj_refuse(&lowering, "a computed column in the scan");
+			return "a computed column in the scan";
 
-	dj_open_section(&lowering, "where");
-	foreach (cell, scan->qual)
-		dj_lower_expr(&lowering, lfirst(cell));
-	dj_open(&lowering, "has-bit");
-	for (int i = 1; i < list_length(join->hashkeys); i++)
-		dj_open(&lowering, "hash-combine");
 	foreach (cell, join->hashkeys)
 	{
-		int index = foreach_current_index(cell);
+		const DjTree *next = lower_key_hash(
+			&lowering, lfirst(cell),
+			list_nth_oid(join->hashoperators, foreach_current_index(cell)));
 
-		lower_key_hash(&lowering, lfirst(cell),
-					   list_nth_oid(join->hashoperators, index));
-		if (index > 0)
-			dj_close(&lowering);
+		hash =
+			hash ? dj_apply(&lowering, DJ_OP_HashCombine, DJ_INT4, hash, next)
+				 : next;
 	}
-	dj_lower_address(&lowering, &probe->bits);
-	dj_close(&lowering);
-	dj_close(&lowering);
+	clauses = dj_append(dj_lower_each(&lowering, scan->qual),
+						dj_apply(&lowering, DJ_OP_HasBit, DJ_BOOL, hash,
+								 dj_operator(&lowering, DJ_OP_ADDRESS,
+											 (DjType) {DJ_INT8}, NIL)));
+	foreach (cell, clauses)
+		if (dj_why_not_ahead(lfirst(cell)) != NULL)
+			return dj_why_not_ahead(lfirst(cell));
 
 	probe->selector.is_whole = true;
-	return dj_lowering_finish(&lowering, "scan", description,
-							  &probe->selector.frame);
+	kernel.sections[0] = (DjSection) {"where", clauses};
+	return dj_describe_node(&kernel, description, &probe->selector.frame);
 }
 
 static bool

@@ -1,6 +1,6 @@
 -- Guards column offsets after short, long, compressed and external varlenas,
 -- and after fixed-width types of unusual length or alignment.
--- RUN: %compare-script %s scan aggregate qual
+-- RUN: %compare-script %s scan aggregate
 \pset null '~'
 SET timezone = 'UTC';
 CREATE TABLE v (id int NOT NULL, f bool NOT NULL, t text, b int8 NOT NULL, ch "char", x bytea, s int2, arr float8[], d float8, p text, i int4);

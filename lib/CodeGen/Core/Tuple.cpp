@@ -4,7 +4,9 @@
 #include "Core/Varlena.h"
 #include "deformjit/Format.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/MathExtras.h"
+#include "llvm/Support/xxhash.h"
 
 using namespace deformjit;
 
@@ -216,6 +218,89 @@ SpanPosition SpanWalker::step(const Span &S) {
                                   : stepCString(P, PreviousEnd);
   P.Start = B.at(Data, Start, columnName(S.First) + ".start");
   return P;
+}
+
+/// The words of the bitmap for these columns, in memory.
+Value *SpanWalker::presenceWords(unsigned First, unsigned End) {
+  Value *Words = B.variable(
+      llvm::ArrayType::get(B.getInt64Ty(), llvm::divideCeil(End, WordColumns)),
+      "bitmap");
+  for (unsigned Word = First / WordColumns; Word * WordColumns < End; ++Word)
+    B.store(Header->present(Word * WordColumns, WordColumns), Words,
+            Word * sizeof(uint64_t));
+  return Words;
+}
+
+void SpanWalker::skip(ArrayRef<Span> Spans) {
+  const unsigned First = Spans.front().First;
+  const unsigned End = Spans.back().First + Spans.back().Count;
+  // For each column: its alignment less one, and its width in two bytes.
+  constexpr unsigned EntryBytes = 3;
+  SmallVector<uint8_t> Table;
+  for (unsigned I = First; I < End; ++I)
+    Table.append({uint8_t(Layout[I].Alignment - 1),
+                  uint8_t(Layout[I].Ty.width()),
+                  uint8_t(Layout[I].Ty.width() >> 8)});
+  const bool Alike =
+      std::equal(Table.begin() + EntryBytes, Table.end(), Table.begin());
+  Value *Entries = B.constantBytes(
+      "columns." + llvm::utohexstr(llvm::xxh3_64bits(Table)), Table);
+  Value *Words = Header ? presenceWords(First, End) : nullptr;
+
+  auto Past = [&](Value *Column, Value *Offset) {
+    auto Entry = [&](unsigned Byte) -> Value * {
+      Value *Index = B.CreateSub(Column, B.getInt64(First));
+      return Alike ? B.getInt64(Table[Byte])
+                   : B.loadUnsigned(8, B.element(Entries, Index, EntryBytes),
+                                    Byte);
+    };
+    Value *Width = B.CreateOr(Entry(1), B.CreateShl(Entry(2), 8));
+    Value *Aligned =
+        B.CreateAnd(B.CreateAdd(Offset, Entry(0)), B.CreateNot(Entry(0)));
+    auto PastVarlena = [&] {
+      Value *Address = B.at(Data, Offset);
+      Value *Byte = B.load(B.getInt8Ty(), Address);
+      auto NotShort = [&] {
+        return B.ifElse(
+            varlena::isExternal(B, Byte), "skip.external",
+            [&]() -> Values {
+              return {B.CreateAdd(Offset, varlena::externalSize(B, Address))};
+            },
+            [&]() -> Values {
+              return {B.CreateAdd(Aligned,
+                                  varlena::longSize(B, B.at(Data, Aligned)))};
+            },
+            Odds::Unlikely);
+      };
+      return B.ifElse(
+          varlena::isShort(B, Byte), "skip.short",
+          [&]() -> Values {
+            return {B.CreateAdd(Offset, varlena::shortSize(B, Byte))};
+          },
+          NotShort, Odds::Likely);
+    };
+    return B.ifElse(B.CreateIsNull(Width), "skip.varlena", PastVarlena,
+                    [&]() -> Values { return {B.CreateAdd(Aligned, Width)}; });
+  };
+  const Values Last = B.loop(
+      "skip",
+      {B.getInt64(First),
+       B.CreateAdd(Anchor, B.getInt64(Spans.front().PreviousEnd))},
+      [&](const Values &At) { return B.CreateICmpULT(At[0], B.getInt64(End)); },
+      [&](const Values &At) -> Values {
+        Value *Present = B.getTrue();
+        if (Words)
+          Present = B.anyBits(
+              B.CreateLShr(B.loadUnsigned(
+                               64, B.element(Words, B.CreateLShr(At[0], 6), 8)),
+                           B.CreateAnd(At[0], WordColumns - 1)),
+              1);
+        Value *Next = B.ifElse(
+            Present, "skip.present", [&] { return Past(At[0], At[1]); },
+            [&]() -> Values { return {At[1]}; })[0];
+        return {B.CreateAdd(At[0], B.getInt64(1)), Next};
+      });
+  Anchor = B.CreateSub(Last[1], B.getInt64(Spans.back().End));
 }
 
 Value *deformjit::extendToDatum(Builder &B, Value *Stored, const Twine &Name) {

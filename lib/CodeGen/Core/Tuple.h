@@ -71,12 +71,16 @@ public:
 
   /// Locates \p S, which follows the last span, and moves past it.
   SpanPosition step(const Span &S);
+  /// Moves past \p Spans, which have no cstring, in a loop. The code does not
+  /// grow with their number.
+  void skip(ArrayRef<Span> Spans);
   Value *anchor() const { return Anchor; }
 
 private:
   Value *alignUp(Value *Offset, const Span &S);
   Value *stepFixed(const SpanPosition &P, Value *PreviousEnd);
   Value *stepVarlena(const SpanPosition &P, Value *PreviousEnd);
+  Value *presenceWords(unsigned First, unsigned End);
   Value *stepCString(const SpanPosition &P, Value *PreviousEnd);
 
   Builder &B;

@@ -26,7 +26,7 @@ static Value *compareFloats(Builder &B, Predicate P, Value *Left,
   }
 }
 
-Value *deformjit::compare(Row &R, Predicate P, const SqlValue &Left,
+Value *deformjit::compare(RowValues &R, Predicate P, const SqlValue &Left,
                           const SqlValue &Right) {
   Kernel &K = R.K;
   if (Left.Ty.isFloat())
@@ -42,9 +42,12 @@ Value *deformjit::compare(Row &R, Predicate P, const SqlValue &Left,
         .compare(P, A, B);
   }
 
-  const Bytes A = contents(R, Left), B = contents(R, Right);
-  if (Left.Ty.isString() && llvm::CmpInst::isEquality(P))
+  if (Left.Ty.isString() && llvm::CmpInst::isEquality(P)) {
+    const Bytes A = contents(R, Left.Constant ? Left : Right);
+    const Bytes B = contentsToMatch(R, Left.Constant ? Right : Left, A);
     return K.CreateICmp(P, equalBytes(K, A, B), K.getTrue());
+  }
+  const Bytes A = contents(R, Left), B = contents(R, Right);
   Value *Order =
       Left.Ty.isString() ? orderBytes(K, A, B) : orderNumerics(K, A, B);
   return K.CreateICmp(P, Order, K.like(Order, 0));
@@ -89,6 +92,11 @@ SqlValue deformjit::emitDistinct(const Operation &Op) {
 
 SqlValue deformjit::emitNot(const Operation &Op) {
   return Op.result(Op.K.CreateNot(Op.Left.Payload));
+}
+
+SqlValue deformjit::emitGuard(const Operation &Op) {
+  Op.failIf(Op.K.CreateNot(Op.Left.Payload));
+  return Op.result(Op.Right.Payload);
 }
 
 /// A binary search whose only branch depends on the size of the set. Integers

@@ -2,20 +2,20 @@
 //
 // An emitter computes its result from the payloads whether or not they are
 // NULL, so it must not trap on any payload. Where the server would raise an
-// error, it hands the row back and lets the interpreter raise it.
+// error, it calls failIf, and the server raises it.
 //
 //===----------------------------------------------------------------------===//
 
 #ifndef DEFORMJIT_LIB_CODEGEN_OPERATORS_H
 #define DEFORMJIT_LIB_CODEGEN_OPERATORS_H
 
-#include "Values/Row.h"
+#include "Values/RowValues.h"
 
 namespace deformjit {
 
 /// One use of an operator, with its operands evaluated.
 struct Operation {
-  Row &R;
+  RowValues &R;
   Kernel &K;
   const Expr &E;
   const SqlValue &Left;
@@ -35,10 +35,14 @@ struct Operation {
   SqlValue emit##Name(const Operation &Op);
 #include "deformjit/Operators.def"
 
+/// Calls a row of Helpers.def.
+SqlValue emitHelper(RowValues &R, const Helper &H, Type Result,
+                    ArrayRef<SqlValue> Operands);
+
 /// Compares two values of one type in the server's order. \p Predicate is a
 /// signed or equality predicate, whatever the type.
-Value *compare(Row &R, llvm::CmpInst::Predicate Predicate, const SqlValue &Left,
-               const SqlValue &Right);
+Value *compare(RowValues &R, llvm::CmpInst::Predicate Predicate,
+               const SqlValue &Left, const SqlValue &Right);
 
 Value *isInfinite(Builder &B, Value *Float);
 

@@ -10,7 +10,7 @@
 #ifndef DEFORMJIT_LIB_CODEGEN_ACCUMULATORS_H
 #define DEFORMJIT_LIB_CODEGEN_ACCUMULATORS_H
 
-#include "Values/Row.h"
+#include "Expressions/Row.h"
 
 #include <map>
 

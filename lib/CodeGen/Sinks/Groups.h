@@ -3,7 +3,7 @@
 #ifndef DEFORMJIT_LIB_CODEGEN_GROUPS_H
 #define DEFORMJIT_LIB_CODEGEN_GROUPS_H
 
-#include "Values/Row.h"
+#include "Expressions/Row.h"
 
 namespace deformjit {
 

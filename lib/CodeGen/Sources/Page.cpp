@@ -143,6 +143,7 @@ void Page::selectPass(ArrayRef<Expr> Clauses, bool Selected) {
   };
   forEachRow({Selected, columnsRead(Clauses, 0),
               [&](Row &R, const Step &S) {
+                R.setInTurn(K.getFalse());
                 ArrayRef<Expr> Rest = Clauses;
                 for (size_t N = 0; (N = countBranchless(Rest)) < Rest.size();
                      Rest = Rest.drop_front(N))

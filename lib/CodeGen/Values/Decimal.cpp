@@ -1,6 +1,7 @@
 //===- Decimal.cpp - Exact arithmetic on scaled integers ------------------===//
 
 #include "Values/Decimal.h"
+#include "deformjit/Runtime.h"
 
 using namespace deformjit;
 using llvm::APInt;
@@ -56,6 +57,17 @@ Decimal deformjit::integerDecimal(Builder &B, Value *Integer, unsigned Scale) {
 Decimal deformjit::boundsOfEither(const Decimal &A, const Decimal &B) {
   return {nullptr, nullptr, std::max(A.Bits, B.Bits),
           std::min(A.MinScale, B.MinScale), std::max(A.MaxScale, B.MaxScale)};
+}
+
+Value *deformjit::packNumeric(Kernel &K, const Decimal &D) {
+  Value *Words = K.variable(D.Mantissa->getType(), "words");
+  K.store(K.lowWordFirst(D.Mantissa), Words);
+  Value *Result = K.allocate(K.getInt64(DJ_MAX_NUMERIC_BYTES));
+  K.callRuntime(offsetof(DJRuntime, pack_numeric), "pack_numeric",
+                K.getVoidTy(),
+                {Result, Words, K.getInt64(llvm::divideCeil(D.Bits, 64)),
+                 D.Scale, D.Scale});
+  return Result;
 }
 
 void DecimalMath::narrow(Decimal &D) {

@@ -9,7 +9,7 @@
 #ifndef DEFORMJIT_LIB_CODEGEN_DECIMAL_H
 #define DEFORMJIT_LIB_CODEGEN_DECIMAL_H
 
-#include "Values/Row.h"
+#include "Values/RowExits.h"
 
 namespace deformjit {
 
@@ -31,12 +31,14 @@ constexpr int MinExponent = -3;
 Decimal integerDecimal(Builder &B, Value *Integer, unsigned Scale);
 /// Bounds that cover both; the values are left out.
 Decimal boundsOfEither(const Decimal &A, const Decimal &B);
+/// The address of a new datum.
+Value *packNumeric(Kernel &K, const Decimal &D);
 
 /// Operations whose results are exactly the server's, display scale included.
 class DecimalMath {
 public:
   /// Nothing is handed back if \p IsNull holds.
-  DecimalMath(Row &R, Value *IsNull) : R(R), K(R.K), IsNull(IsNull) {}
+  DecimalMath(RowExits &R, Value *IsNull) : R(R), K(R.K), IsNull(IsNull) {}
 
   Decimal add(Decimal A, Decimal B);
   Decimal subtract(Decimal A, Decimal B);
@@ -53,7 +55,7 @@ private:
   /// Brings both to the greater scale and one type, with a bit to spare.
   void align(Decimal &A, Decimal &B);
 
-  Row &R;
+  RowExits &R;
   Kernel &K;
   Value *IsNull;
 };

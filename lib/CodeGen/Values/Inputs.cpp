@@ -50,24 +50,48 @@ public:
                            Wanted)),
         Walker(K, Layout, Header.get(), Data, K.getInt64(0)) {}
 
-  void locate(unsigned Count) override {
-    while (Positions.size() < Spans.size() &&
-           Spans[Positions.size()].First < Count)
-      Positions.push_back(Walker.step(Spans[Positions.size()]));
-  }
-
+  void locate(unsigned Count) override;
   SqlValue read(unsigned Column) override;
 
 private:
+  bool isUnread(const Span &S) const;
+
   Kernel &K;
   unsigned Input;
   const FinalizedLayout &Layout;
   std::unique_ptr<TupleHeader> Header;
   std::vector<Span> Spans;
   SpanWalker Walker;
+  size_t Passed = 0; ///< Of the spans.
   std::vector<SpanPosition> Positions;
 };
 } // namespace
+
+bool TupleReader::isUnread(const Span &S) const {
+  const std::vector<bool> &IsRead = K.description().Inputs[Input].IsRead;
+  return !IsRead.empty() && Layout[S.First].Ty.Kind != TypeKind::CString &&
+         llvm::none_of(llvm::seq(S.First, S.First + S.Count),
+                       [&](unsigned Column) { return IsRead[Column]; });
+}
+
+void TupleReader::locate(unsigned Count) {
+  // Up to this many steps, straight code is faster and still quick to compile.
+  constexpr ptrdiff_t MaxUnrolledSteps = 48;
+  while (Passed < Spans.size() && Spans[Passed].First < Count) {
+    const ArrayRef<Span> Unread = ArrayRef(Spans).drop_front(Passed).take_while(
+        [&](const Span &S) { return isUnread(S); });
+    const auto Steps = llvm::count_if(Unread, [&](const Span &S) {
+      return S.Optional || Layout[S.First].Ty.width() == 0;
+    });
+    if (Steps > MaxUnrolledSteps) {
+      Walker.skip(Unread);
+      Passed += Unread.size();
+      continue;
+    }
+    for (size_t N = std::max<size_t>(Unread.size(), 1); N > 0; --N)
+      Positions.push_back(Walker.step(Spans[Passed++]));
+  }
+}
 
 SqlValue TupleReader::read(unsigned Column) {
   const SpanPosition &P =

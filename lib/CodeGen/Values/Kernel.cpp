@@ -31,12 +31,12 @@ Value *Kernel::argumentAddress(unsigned Index) {
 
 SqlValue Kernel::argument(unsigned Index) {
   SqlValue &Result = Arguments[Index];
-  if (Result.Payload)
+  if (Result.Payload && !resolves(Index))
     return Result;
 
   const Argument &A = D.Arguments[Index];
   const std::string Name = "arg" + std::to_string(Index + 1);
-  Result = hoist([&] {
+  Result = hoistIf(!resolves(Index), [&] {
     Value *Address = argumentAddress(Index);
     Value *IsNull = A.Constant ? getFalse()
                                : loadFlag(Address, offsetof(DJArgument, isnull),
@@ -50,7 +50,7 @@ SqlValue Kernel::argument(unsigned Index) {
 Value *Kernel::isPending(unsigned Index) {
   if (!D.Arguments[Index].Lazy)
     return getFalse();
-  return hoist([&] {
+  return hoistIf(!resolves(Index), [&] {
     return loadFlag(argumentAddress(Index), offsetof(DJArgument, pending),
                     "arg" + Twine(Index + 1) + ".pending");
   });
@@ -65,6 +65,18 @@ Value *Kernel::callRuntime(size_t Offset, const Twine &Name, llvm::Type *Result,
   Value *Runtime = load(getPtrTy(), frame(), offsetof(DJFrame, runtime));
   return CreateCall(llvm::FunctionType::get(Result, Types, false),
                     load(getPtrTy(), Runtime, Offset, Name), Operands);
+}
+
+Value *Kernel::hasAllocated() {
+  if (!Allocated)
+    Allocated = hoist([&] { return variable(getInt8(0), "has.allocated"); });
+  return Allocated;
+}
+
+Value *Kernel::allocate(Value *Size) {
+  noteAllocation();
+  return callRuntime(offsetof(DJRuntime, allocate), "allocate", getPtrTy(),
+                     {frame(), Size});
 }
 
 BasicBlock *Kernel::exitBlock(DJStatus Status, const Twine &Name) {

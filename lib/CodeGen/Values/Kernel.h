@@ -19,12 +19,21 @@ public:
   Value *framePointer(size_t Offset, const Twine &Name);
   Value *inputPointer(unsigned Input, size_t Offset, const Twine &Name);
 
+  /// One that may be resolved is read here, and any other on entry.
   SqlValue argument(unsigned Index);
   Value *isPending(unsigned Index);
 
   /// Calls the function at \p Offset in the DJRuntime.
   Value *callRuntime(size_t Offset, const Twine &Name, llvm::Type *Result,
                      ArrayRef<Value *> Operands);
+
+  /// The address of a flag that is set wherever the row's memory may be used:
+  /// by calls, cold paths and packing. It starts clear, and a loop may clear
+  /// it.
+  Value *hasAllocated();
+  void noteAllocation() { store(getTrue(), hasAllocated()); }
+  /// Memory that lasts as long as the row.
+  Value *allocate(Value *Size);
 
   void finish(DJStatus Status) { CreateRet(getInt32(Status)); }
   /// A block that returns \p Status.
@@ -33,7 +42,12 @@ public:
 private:
   Value *argumentAddress(unsigned Index);
 
+  bool resolves(unsigned Index) const {
+    return D.CallsWhenRare && D.Arguments[Index].Lazy;
+  }
+
   const Description &D;
+  Value *Allocated = nullptr;
   llvm::DenseMap<size_t, Value *> FramePointers;
   llvm::DenseMap<unsigned, SqlValue> Arguments;
 };

@@ -69,14 +69,18 @@ static Value *withSign(Builder &B, const ShortForm &N, Value *Magnitude) {
   return B.choose(N.IsNegative, B.CreateNeg(Magnitude), Magnitude);
 }
 
-Decimal deformjit::unpackNumeric(Row &R, const SqlValue &V) {
-  Kernel &K = R.K;
+UnpackedNumeric deformjit::unpackNumeric(Kernel &K, const SqlValue &V) {
   const bool Declared = V.Ty.Precision != 0;
   const unsigned Whole =
       V.Ty.Precision > V.Ty.Scale ? V.Ty.Precision - V.Ty.Scale : 1;
   const unsigned MaxDigits =
       Declared ? llvm::alignTo(Whole, PerDigit) + V.Ty.Scale : UndeclaredDigits;
-  const ShortForm N(K, contents(R, V));
+  // A toasted value reads as NaN.
+  const ShortForm N(K, contentsOr(K, V, [&](Value *) -> Bytes {
+                      const uint8_t High = DJ_NUMERIC_FORM_MASK >> 8;
+                      return {K.constantBytes("not.a.number", {High, High}),
+                              K.getInt64(2)};
+                    }));
   Decimal D{nullptr, Declared ? K.getInt64(V.Ty.Scale) : N.Scale,
             bitsOfDigits(MaxDigits) + 1, V.Ty.Scale,
             Declared ? V.Ty.Scale : UndeclaredScale};
@@ -98,11 +102,11 @@ Decimal deformjit::unpackNumeric(Row &R, const SqlValue &V) {
                                 V.Ty.Scale << DJ_NUMERIC_SHORT_SCALE_SHIFT))
                : K.CreateAnd(N.IsShort,
                              K.CreateICmpULE(N.Scale, K.getInt64(D.MaxScale)));
-  R.handBackIf(K.CreateNot(Expected), V.IsNull);
-  // A NULL reads as the placeholder, which passes these.
-  R.handBackIf(K.CreateICmpSGT(Top, K.getInt64(MaxDigits)), K.getFalse());
-  R.handBackIf(K.CreateICmpSLT(Exponent, K.like(Exponent, MinExponent)),
-               K.getFalse());
+  // A NULL reads as the placeholder, which is in range.
+  Value *IsRare =
+      K.CreateOr({K.CreateAnd(K.CreateNot(Expected), K.CreateNot(V.IsNull)),
+                  K.CreateICmpSGT(Top, K.getInt64(MaxDigits)),
+                  K.CreateICmpSLT(Exponent, K.like(Exponent, MinExponent))});
 
   llvm::IntegerType *Ty = wordsType(K, D.Bits);
   auto Term = [&](Value *Digits, unsigned Word) {
@@ -111,8 +115,10 @@ Decimal deformjit::unpackNumeric(Row &R, const SqlValue &V) {
         MaxDigits);
     return K.CreateMul(K.CreateZExt(Digits, Ty), Power);
   };
-  Value *Twos = K.CreateBinaryIntrinsic(llvm::Intrinsic::smax,
-                                        K.CreateNeg(Exponent), K.getInt64(0));
+  Value *Twos =
+      K.CreateAnd(K.CreateBinaryIntrinsic(llvm::Intrinsic::smax,
+                                          K.CreateNeg(Exponent), K.getInt64(0)),
+                  63);
   Value *Magnitude =
       Term(K.CreateLShr(lastDigits(K, N, N.DigitBytes), Twos), 0);
 
@@ -128,20 +134,7 @@ Decimal deformjit::unpackNumeric(Row &R, const SqlValue &V) {
         [&]() -> Values { return {Magnitude}; })[0];
   }
   D.Mantissa = withSign(K, N, Magnitude);
-  return D;
-}
-
-Value *deformjit::packNumeric(Kernel &K, const Decimal &D) {
-  Value *Words = K.variable(D.Mantissa->getType(), "words");
-  K.store(K.lowWordFirst(D.Mantissa), Words);
-  Value *Result =
-      K.callRuntime(offsetof(DJRuntime, allocate), "allocate", K.getPtrTy(),
-                    {K.frame(), K.getInt64(DJ_MAX_NUMERIC_BYTES)});
-  K.callRuntime(offsetof(DJRuntime, pack_numeric), "pack_numeric",
-                K.getVoidTy(),
-                {Result, Words, K.getInt64(llvm::divideCeil(D.Bits, 64)),
-                 D.Scale, D.Scale});
-  return Result;
+  return {D, IsRare};
 }
 
 namespace {

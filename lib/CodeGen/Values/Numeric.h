@@ -13,10 +13,14 @@
 
 namespace deformjit {
 
-/// Hands back a value that is special, toasted, or too large for its type.
-Decimal unpackNumeric(Row &R, const SqlValue &V);
-/// The address of a new datum.
-Value *packNumeric(Kernel &K, const Decimal &D);
+struct UnpackedNumeric {
+  Decimal Number;
+  /// The value is special, toasted or too large for its type, and not NULL.
+  Value *IsRare;
+};
+
+/// Has no effect and never leaves, so it may be emitted ahead of need.
+UnpackedNumeric unpackNumeric(Kernel &K, const SqlValue &V);
 /// Negative, zero or positive, for numerics of any size and form.
 Value *orderNumerics(Kernel &K, const Bytes &Left, const Bytes &Right);
 

@@ -2,30 +2,31 @@
 
 #include "Values/Strings.h"
 #include "Core/Varlena.h"
-#include "Operators/Operators.h"
+#include "Values/Decimal.h"
 #include "deformjit/Format.h"
 
 using namespace deformjit;
 
-Bytes deformjit::contents(Row &R, const SqlValue &V) {
-  Kernel &K = R.K;
+static Values afterLongHeader(Builder &B, Value *Address) {
+  return {B.at(Address, DJ_VARLENA_HEADER),
+          B.CreateSub(varlena::longSize(B, Address),
+                      B.getInt64(DJ_VARLENA_HEADER))};
+}
+
+Bytes deformjit::contentsOr(Kernel &K, const SqlValue &V,
+                            function_ref<Bytes(Value *)> IfToasted) {
   if (V.Ty.Kind == TypeKind::Slice)
     return {V.Payload, V.Length};
   if (const unsigned Width = V.Ty.width())
     return {K.choose(V.IsNull, K.zeros(Width), V.Payload), K.getInt64(Width),
             V.Constant};
 
-  auto AfterLongHeader = [&](Value *Address) -> Values {
-    return {K.at(Address, DJ_VARLENA_HEADER),
-            K.CreateSub(varlena::longSize(K, Address),
-                        K.getInt64(DJ_VARLENA_HEADER))};
-  };
   if (V.Constant) {
-    const Values Found = K.hoist([&] { return AfterLongHeader(V.Payload); });
+    const Values Found = K.hoist([&] { return afterLongHeader(K, V.Payload); });
     return {Found[0], Found[1], true};
   }
 
-  Value *Address = R.packed(V).Payload;
+  Value *Address = V.Payload ? V.Payload : packNumeric(K, *V.Unpacked);
   if (V.IsNull != K.getFalse())
     Address = K.choose(V.IsNull, varlena::placeholder(K), Address);
   Value *Byte = K.load(K.getInt8Ty(), Address);
@@ -36,14 +37,82 @@ Bytes deformjit::contents(Row &R, const SqlValue &V) {
                 K.CreateSub(varlena::shortSize(K, Byte), K.getInt64(1))};
       },
       [&] {
-        R.handBackIf(K.CreateNot(varlena::isPlain(K, Byte)), K.getFalse());
-        return AfterLongHeader(Address);
+        return K.ifElse(
+            varlena::isPlain(K, Byte), "plain",
+            [&] { return afterLongHeader(K, Address); },
+            [&]() -> Values {
+              const Bytes Instead = IfToasted(Address);
+              return {Instead.Data, Instead.Length};
+            },
+            Odds::Likely);
       },
       Odds::Likely);
   return {Found[0], Found[1]};
 }
 
-static Value *wordEndingAt(Builder &B, Value *Data, Value *Length) {
+/// A few harmless bytes.
+static Bytes filler(Builder &B, Value *Length) { return {B.zeros(1), Length}; }
+
+/// Keeps what the kernel has loaded valid across a call on a cold path.
+static Value *changingNothingVisible(Value *Call) {
+  auto *Instruction = llvm::cast<llvm::CallInst>(Call);
+  Instruction->setMemoryEffects(llvm::MemoryEffects::readOnly() |
+                                llvm::MemoryEffects::inaccessibleMemOnly());
+  Instruction->addFnAttr(llvm::Attribute::Cold);
+  return Call;
+}
+
+static Bytes detoast(RowExits &R, Value *Address) {
+  Kernel &K = R.K;
+  if (!K.description().CallsWhenRare) {
+    R.handBackIf(K.getTrue(), K.getFalse());
+    return filler(K, K.getInt64(0));
+  }
+  R.enterServer();
+  const Values Found =
+      afterLongHeader(K, changingNothingVisible(K.callRuntime(
+                             offsetof(DJRuntime, detoast), "detoast",
+                             K.getPtrTy(), {K.frame(), Address})));
+  return {Found[0], Found[1]};
+}
+
+Bytes deformjit::contents(RowExits &R, const SqlValue &V) {
+  return contentsOr(R.K, V,
+                    [&](Value *Address) { return detoast(R, Address); });
+}
+
+Bytes deformjit::contentsToMatch(RowExits &R, const SqlValue &V,
+                                 const Bytes &Other) {
+  Kernel &K = R.K;
+  if (!K.description().CallsWhenRare)
+    return contents(R, V);
+  return contentsOr(K, V, [&](Value *Address) -> Bytes {
+    Value *Length = changingNothingVisible(
+        K.callRuntime(offsetof(DJRuntime, detoasted_length), "detoasted_length",
+                      K.getInt64Ty(), {Address}));
+    auto Fields = [](const Bytes &Text) -> Values {
+      return {Text.Data, Text.Length};
+    };
+    const Values Found = K.ifElse(
+        K.CreateICmpEQ(Length, Other.Length), "same.length",
+        [&] { return Fields(detoast(R, Address)); },
+        [&] {
+          return Fields(filler(
+              K, K.CreateZExt(K.CreateIsNull(Other.Length), K.getInt64Ty())));
+        });
+    return {Found[0], Found[1]};
+  });
+}
+
+Value *deformjit::packString(Kernel &K, const Bytes &Text) {
+  Value *Result =
+      K.allocate(K.CreateAdd(Text.Length, K.getInt64(DJ_VARLENA_HEADER)));
+  K.callRuntime(offsetof(DJRuntime, pack_string), "pack_string", K.getVoidTy(),
+                {Result, Text.Data, Text.Length});
+  return Result;
+}
+
+Value *deformjit::wordEndingAt(Builder &B, Value *Data, Value *Length) {
   return B.littleEndian(B.load(B.getInt64Ty(), B.at(Data, Length), -8));
 }
 
@@ -129,58 +198,4 @@ Value *deformjit::orderBytes(Kernel &K, const Bytes &Left, const Bytes &Right) {
                     return {K.choose(K.CreateICmpULT(A, B),
                                      K.getInt32(UINT32_MAX), K.getInt32(1))};
                   })[0];
-}
-
-/// Drops trailing blanks, eight at a time, as bpchar comparisons do.
-SqlValue deformjit::emitTrim(const Operation &Op) {
-  Kernel &K = Op.K;
-  const Bytes Text = contents(Op.R, Op.Left);
-  auto Blanks = [&](Value *Length) {
-    Value *Word =
-        K.CreateXor(wordEndingAt(K, Text.Data, Length), 0x2020202020202020);
-    Value *Zeros =
-        K.CreateBinaryIntrinsic(llvm::Intrinsic::ctlz, Word, K.getFalse());
-    return K.minimum(K.CreateLShr(Zeros, 3), Length);
-  };
-  const Values Last = K.loop(
-      "trim", {Text.Length, Blanks(Text.Length)},
-      [&](const Values &At) { return K.CreateICmpEQ(At[1], K.getInt64(8)); },
-      [&](const Values &At) -> Values {
-        Value *Length = K.CreateSub(At[0], K.getInt64(8));
-        return {Length, Blanks(Length)};
-      });
-  SqlValue Result = Op.result(Text.Data);
-  Result.Length = K.CreateSub(Last[0], Last[1], "trimmed");
-  return Result;
-}
-
-static SqlValue emitAffix(const Operation &Op, bool AtEnd) {
-  Kernel &K = Op.K;
-  const Bytes Text = contents(Op.R, Op.Left), Affix = contents(Op.R, Op.Right);
-  Bytes Part{Text.Data, K.minimum(Text.Length, Affix.Length)};
-  if (AtEnd)
-    Part.Data = K.at(Text.Data, K.CreateSub(Text.Length, Part.Length));
-  return Op.result(equalBytes(K, Part, Affix));
-}
-
-SqlValue deformjit::emitStartsWith(const Operation &Op) {
-  return emitAffix(Op, false);
-}
-
-SqlValue deformjit::emitEndsWith(const Operation &Op) {
-  return emitAffix(Op, true);
-}
-
-static SqlValue emitSearch(const Operation &Op, size_t Offset, StringRef Name) {
-  const Bytes Text = contents(Op.R, Op.Left), Part = contents(Op.R, Op.Right);
-  return Op.result(
-      Op.K.CreateIsNotNull(callOnBytes(Op.K, Offset, Name, Text, Part)));
-}
-
-SqlValue deformjit::emitContains(const Operation &Op) {
-  return emitSearch(Op, offsetof(DJRuntime, contains), "contains");
-}
-
-SqlValue deformjit::emitLike(const Operation &Op) {
-  return emitSearch(Op, offsetof(DJRuntime, like), "like");
 }

@@ -3,7 +3,7 @@
 #ifndef DEFORMJIT_LIB_CODEGEN_STRINGS_H
 #define DEFORMJIT_LIB_CODEGEN_STRINGS_H
 
-#include "Values/Row.h"
+#include "Values/RowExits.h"
 
 namespace deformjit {
 
@@ -15,9 +15,19 @@ struct Bytes {
 };
 
 /// What a by-reference value holds, without its header. A NULL gives bytes that
-/// are safe to read, and a toasted value hands the row back.
-Bytes contents(Row &R, const SqlValue &V);
+/// are safe to read, and a toasted value is detoasted or hands the row back.
+Bytes contents(RowExits &R, const SqlValue &V);
+/// The same, or other bytes that also differ from \p Other: the length of a
+/// toasted value is known without fetching it.
+Bytes contentsToMatch(RowExits &R, const SqlValue &V, const Bytes &Other);
+/// The same, but a toasted value's address is passed to \p IfToasted.
+Bytes contentsOr(Kernel &K, const SqlValue &V,
+                 function_ref<Bytes(Value *)> IfToasted);
+/// The address of a new datum.
+Value *packString(Kernel &K, const Bytes &Text);
 
+/// The eight bytes before \p Length, the first in the lowest bits.
+Value *wordEndingAt(Builder &B, Value *Data, Value *Length);
 /// The last eight bytes, or all if there are fewer, as a number.
 Value *lastWord(Builder &B, const Bytes &Text);
 

@@ -160,9 +160,10 @@ absorb_page(DjScanSink *sink, DJPage *page, bool *passed)
 	ready = is_new_page ? tick(feed, page->count - first)
 						: feed->site.state == DJ_SITE_RUNNING;
 	aggregate->row_was_offered = ready || feed->site.state == DJ_SITE_WAITING;
-	if (!ready || !dj_frame_set_parameters(feed->frame))
+	if (!ready)
 		return false;
 
+	dj_frame_set_parameters(feed->frame);
 	prepare_frame(feed);
 	feed->frame->base.page = page;
 	old = MemoryContextSwitchTo(econtext->ecxt_per_tuple_memory);

@@ -7,6 +7,7 @@
 #include "nodes/makefuncs.h"
 #include "utils/rel.h"
 
+#include "lower/lowering.h"
 #include "lower/transitions.h"
 #include "server/compat.h"
 #include "sink/aggregate/lower.h"
@@ -24,56 +25,59 @@ is_key(const Agg *plan, AttrNumber column)
  * The scan computes all of its outputs for each row, and any may fail.  The
  * kernel does the same only for keys.
  */
-static void
-lower_scan(DjLowering *lowering, const Agg *plan, const Plan *scan)
+static const char *
+lower_scan(DjNodeKernel *kernel, const Agg *plan, const Plan *scan)
 {
+	DjLowering lowering = {kernel->site->query};
+	List *clauses = dj_lower_each(&lowering, scan->qual);
 	ListCell *cell;
 
-	lowering->outer_targets = scan->targetlist;
 	foreach (cell, scan->targetlist)
 	{
 		const TargetEntry *target = lfirst_node(TargetEntry, cell);
 
 		if (!IsA(target->expr, Var) && !IsA(target->expr, Const) &&
 			!is_key(plan, target->resno))
-			dj_refuse(lowering, "a computed column in the scan");
+			return "a computed column in the scan";
 	}
-	if (dj_may_have_effects(scan->qual) ||
-		dj_may_have_effects(scan->targetlist))
-		dj_refuse(lowering, "a function with effects in the scan");
-	if (lowering->refusal == NULL && scan->qual != NIL &&
-		dj_lower_clauses(lowering, scan->qual) < list_length(scan->qual))
-		dj_refuse(lowering, "a clause in the scan that has no kernel");
+	if (clauses != NIL)
+		kernel->sections[0] = (DjSection) {"where", clauses};
+	return NULL;
 }
 
 /* Keys are in the order in which the input computes its columns. */
-static void
+static DjSection
 lower_keys(DjLowering *lowering, const Agg *plan, TupleDesc input)
 {
-	int written = 0;
+	List *keys = NIL;
 
-	dj_open_section(lowering, plan->aggstrategy == AGG_HASHED
-								  ? "group hashed"
-								  : "group sorted");
 	for (int i = 0; i < input->natts; i++)
 	{
 		Form_pg_attribute column = TupleDescAttr(input, i);
-		Var *key;
+		const DjTree *key;
 
 		if (!is_key(plan, (AttrNumber) (i + 1)))
 			continue;
-		key = makeVar(OUTER_VAR, (AttrNumber) (i + 1), column->atttypid,
-					  column->atttypmod, column->attcollation, 0);
-		if (dj_type_of(key).kind == DJ_CSTRING)
-			dj_refuse(lowering, "a key of type cstring");
-		dj_lower_expr(lowering, key);
-		written++;
+		key = dj_lower(lowering, makeVar(OUTER_VAR, (AttrNumber) (i + 1),
+										 column->atttypid, column->atttypmod,
+										 column->attcollation, 0));
+		if (key->type.kind == DJ_CSTRING && dj_why_refused(key) == NULL)
+			key = dj_refusal(lowering, "a key of type cstring");
+
+		/* The server would read a new key after the kernel's scratch is gone.
+		 */
+		if (key->type.kind == DJ_TEXT && (key->flags & DJ_TREE_HAS_RARE_CASES))
+			key = dj_refusal(lowering, "a computed column in the scan");
+		keys = dj_append(keys, key);
 	}
 
 	/* A column can be listed twice, and the groups have room for each. */
-	for (; written < plan->numCols; written++)
-		dj_word(lowering, "true");
-	dj_close(lowering);
+	while (list_length(keys) < plan->numCols)
+		keys = dj_append(
+			keys, dj_operator(lowering, DJ_OP_TRUE, (DjType) {DJ_BOOL}, NIL));
+	return (DjSection) {plan->aggstrategy == AGG_HASHED ? "group hashed"
+														: "group sorted",
+						keys};
 }
 
 /* Without a scan, the kernel takes the row in the node's tmpcontext. */
@@ -83,21 +87,28 @@ dj_lower_aggregate(DjSite *site, const SeqScanState *scan,
 {
 	AggState *node = castNode(AggState, site->node);
 	const Agg *plan = (const Agg *) site->node->plan;
-	DjLowering lowering;
-	const char *refusal;
+	DjLowering lowering = {site->query, NULL,
+						   scan ? scan->ss.ps.plan->targetlist : NIL};
+	DjNodeKernel kernel = {
+		.site = site,
+		.origin = {NULL, node->tmpcontext},
+		.page = scan ? RelationGetDescr(scan->ss.ss_currentRelation) : NULL};
+	const char *refusal =
+		scan ? lower_scan(&kernel, plan, scan->ss.ps.plan) : NULL;
 
-	dj_lowering_init(&lowering, site, node->tmpcontext,
-					 scan ? RelationGetDescr(scan->ss.ss_currentRelation)
-						  : NULL);
-	if (scan != NULL)
-		lower_scan(&lowering, plan, scan->ss.ps.plan);
 	if (plan->numCols > 0)
-		lower_keys(&lowering, plan, ExecGetResultType(outerPlanState(node)));
+		kernel.sections[1] = lower_keys(
+			&lowering, plan, ExecGetResultType(outerPlanState(node)));
 	else if (plan->aggstrategy == AGG_HASHED)
-		dj_refuse(&lowering, "hashing without keys");
-	dj_lower_transitions(&lowering, node, true);
-
-	refusal = dj_lowering_finish(&lowering, "aggregate", description, frame);
+		return "hashing without keys";
+	if ((dj_flags_of(kernel.sections[0].trees) |
+		 dj_flags_of(kernel.sections[1].trees)) &
+		DJ_TREE_USER_CODE)
+		return "a function with effects in the scan";
+	if (refusal == NULL)
+		refusal = dj_lower_transitions(&kernel, lowering.outer_targets, true);
+	if (refusal == NULL)
+		refusal = dj_describe_node(&kernel, description, frame);
 	if (refusal == NULL)
 		(*frame)->state_context = dj_state_context(node);
 	return refusal;

@@ -73,6 +73,21 @@ Host::Host(const Description &D, const RowsFile &File)
     std::memcpy(Copy, Value, Size);
     *State = {reinterpret_cast<DJDatum>(Copy), false, false};
   };
+  // Toasted values here have no contents, so each holds the same word.
+  static constexpr std::string_view Detoasted = "detoasted";
+  Runtime.detoast = [](DJFrame *Frame, const void *) -> const void * {
+    char *Copy = static_cast<Host *>(Frame)->allocate<char>(
+                     8 + DJ_VARLENA_HEADER + Detoasted.size()) +
+                 8;
+    dj_pack_string(Copy, Detoasted.data(), Detoasted.size());
+    ++static_cast<Host *>(Frame)->Calls;
+    return Copy;
+  };
+  Runtime.detoasted_length = [](const void *) { return Detoasted.size(); };
+  Runtime.resolve = [](DJFrame *Frame, size_t Index) {
+    const_cast<DJArgument &>(Frame->arguments[Index]) = {Garbage, true, false};
+    ++static_cast<Host *>(Frame)->Calls;
+  };
   runtime = &Runtime;
   page = &Page;
 

@@ -236,7 +236,13 @@ void Reader::checkAddress(size_t Position) {
           A.Is != ArgumentValue::Pending)
         fail(Position, "$" + std::to_string(Index + 1) + Cause);
     };
-    if (E.Op == Opcode::Call || E.Op == Opcode::StrictCall)
+    for (const Helper &H : helpers())
+      for (size_t I = 0; H.Op == E.Op && I < H.Operands.size(); ++I)
+        if (H.Operands[I] == Helper::AsADDRESS && E.Operands[I].Index == Index)
+          fail(Position, "a file of rows cannot give the state that '" +
+                             H.Spelling.str() + "' takes");
+    if (E.Op == Opcode::Call || E.Op == Opcode::StrictCall ||
+        E.Op == Opcode::Rescue)
       Require(E.Operands[0], ArgumentValue::Echo,
               " is called, so it must be echo");
     else if (E.Op == Opcode::Member && E.Operands[0].Ty.isString())

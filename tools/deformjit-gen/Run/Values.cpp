@@ -237,6 +237,8 @@ string deformjit::formatDatum(Type Ty, DJDatum Datum, bool IsNull) {
     return "NULL";
   if (Ty.isByValue())
     return formatByValue(Ty, Datum);
+  if (Ty.Kind == TypeKind::Slice)
+    Ty = {TypeKind::Text};
   const auto *Stored = reinterpret_cast<const char *>(Datum);
   if (!Ty.isVarlena())
     return formatContents(Ty, Ty.width() ? string_view(Stored, Ty.width())

@@ -9,6 +9,7 @@
 #define DEFORMJIT_LIB_CODEGEN_ROW_H
 
 #include "Values/Inputs.h"
+#include "Values/RowValues.h"
 
 namespace deformjit {
 
@@ -16,54 +17,52 @@ namespace deformjit {
 /// branch, and so are best evaluated without stopping. At least one.
 size_t countBranchless(ArrayRef<Expr> Conditions);
 
-class Row {
+class Row : public RowValues {
 public:
   using Readers = SmallVector<std::unique_ptr<InputReader>, DJ_MAX_INPUTS>;
+  using FastPath = function_ref<void(const SqlValue &)>;
+  using RarePath = function_ref<void(Value *Datum, Value *IsNull)>;
 
-  Row(Kernel &K, Readers Inputs, BasicBlock *HandBack)
-      : K(K), Inputs(std::move(Inputs)), HandBack(HandBack) {}
+  /// An input that no expression reads yet needs no reader. For \p InTurn, see
+  /// setInTurn().
+  Row(Kernel &K, Readers Inputs, BasicBlock *HandBack, Value *InTurn = nullptr)
+      : RowValues(K, HandBack, InTurn), Inputs(std::move(Inputs)) {}
+
+  /// Adds or replaces an input.
+  void setInput(unsigned Input, std::unique_ptr<InputReader> Reader);
 
   /// Later calls must be emitted in code that this one's dominates.
   SqlValue evaluate(const Expr &E);
+  /// Evaluates \p E once, and passes it to \p Fast without packing it. After a
+  /// rare case, in a rescue's body or from handBackIf() in \p Fast, \p IfRare
+  /// gets the datum instead, in the row's turn. Both then carry on from here.
+  void attempt(const Expr &E, FastPath Fast, RarePath IfRare);
   /// Whether all are true, without stopping at one that is not.
   Value *allTrue(ArrayRef<Expr> Clauses);
   /// Jumps to \p Reject at the first that is not true.
   void require(ArrayRef<Expr> Clauses, BasicBlock *Reject);
 
-  /// Leaves the row to the interpreter, unless \p IsNull makes that needless.
-  void handBackIf(Value *Condition, Value *IsNull);
-
-  /// The datum of \p V, or 0 if it is NULL.
-  Value *datum(const SqlValue &V);
-  /// A numeric in the form that is stored, and in the one for arithmetic.
-  SqlValue packed(const SqlValue &V);
-  Decimal unpacked(const SqlValue &V);
-
-  Kernel &K;
-
 private:
-  class Conditional;
-
+  void locate(const Expr &E);
   SqlValue emit(const Expr &E);
+  SmallVector<SqlValue, 4> emitEach(ArrayRef<Expr> Exprs);
   SqlValue emitColumn(const Expr &E);
+  SqlValue emitArgument(const Expr &E);
   SqlValue emitLogical(const Expr &E);
   SqlValue emitChoice(const Expr &E);
-  SqlValue emitCall(const Expr &E);
   SqlValue emitOperator(const Expr &E);
   Value *isTrue(const SqlValue &V);
 
-  struct Arm {
-    SqlValue Result;
-    BasicBlock *Block;
-  };
-  SqlValue merge(Type Ty, llvm::MutableArrayRef<Arm> Arms);
+  // Calls.cpp
+  Values invoke(const Expr &Callee, ArrayRef<SqlValue> Operands);
+  SqlValue emitCall(const Expr &E);
+  SqlValue emitRescue(const Expr &E);
+  void emitBothPaths(const Expr &E, FastPath Fast, RarePath IfRare);
+  void unpackAhead(const Expr &E);
 
   Readers Inputs;
-  BasicBlock *HandBack;
   SmallVector<SqlValue> Bound;
-  /// What has been read and unpacked on every path to the code being emitted.
-  SmallVector<std::pair<const Expr *, SqlValue>> Columns;
-  SmallVector<std::pair<Value *, Decimal>> Decimals;
+  ArrayRef<SqlValue> RescueOperands;
 };
 
 /// Emits \p Body for a kernel that is called for one row: once for plain tuples

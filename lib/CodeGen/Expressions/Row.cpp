@@ -1,55 +1,55 @@
 //===- Row.cpp - Evaluating expressions on one row ------------------------===//
 
-#include "Values/Row.h"
+#include "Expressions/Row.h"
 #include "Operators/Operators.h"
-#include "Values/Decimal.h"
-#include "Values/Numeric.h"
 
 using namespace deformjit;
 
 /// In simple instructions, about what a mispredicted branch costs.
 static constexpr unsigned BranchCost = 12;
+static constexpr unsigned TooCostly = BranchCost + 1;
+
+static unsigned operatorCost(const Expr &E) {
+  const Type From = E.Operands.front().Ty;
+  const unsigned CostNEVER = 0, CostSOMETIMES = TooCostly;
+  const unsigned CostIF_NARROWING = // NOLINT(readability-identifier-naming)
+      E.Ty.width() > From.width() && E.Ty.isFloat() == From.isFloat()
+          ? 0
+          : TooCostly;
+  if (!From.isByValue() && E.Op != Opcode::Trim) {
+    if (E.Op == Opcode::Equal || E.Op == Opcode::NotEqual)
+      return 4;
+    const bool Orders = E.Op >= Opcode::Less && E.Op <= Opcode::GreaterOrEqual;
+    return !Orders ? TooCostly : From.isString() ? BranchCost : 6;
+  }
+  const std::pair<Opcode, unsigned> Costs[] = {
+#define DJ_OPERATOR(Name, Spelling, Signature, Rare, Instructions)             \
+  {Opcode::Name, Cost##Rare + (Instructions)},
+#include "deformjit/Operators.def"
+  };
+  for (const auto &[Op, Cost] : Costs)
+    if (Op == E.Op)
+      return Cost;
+  return TooCostly;
+}
 
 /// What it costs to evaluate \p E needlessly. That is too much if it may fail:
 /// an earlier condition is often there to keep such rows away.
 static unsigned needlessCost(const Expr &E) {
+  if (E.Operands.empty())
+    return E.Resolves ? TooCostly : 0;
   unsigned Cost = 0;
   for (const Expr &Operand : E.Operands)
     Cost += needlessCost(Operand);
   switch (E.Op) {
-  case Opcode::Column:
-  case Opcode::Argument:
-  case Opcode::Null:
-  case Opcode::True:
-  case Opcode::False:
-  case Opcode::It:
   case Opcode::With:
   case Opcode::And:
   case Opcode::Or:
-  case Opcode::Not:
   case Opcode::IsNull:
   case Opcode::IsTrue:
     return Cost;
-  case Opcode::Equal:
-  case Opcode::NotEqual:
-  case Opcode::BitAnd:
-    return Cost + (E.Operands[0].Ty.isByValue() ? 1 : 4);
-  case Opcode::Less:
-  case Opcode::LessOrEqual:
-  case Opcode::Greater:
-  case Opcode::GreaterOrEqual:
-    return Cost + (E.Operands[0].Ty.isByValue()  ? 1
-                   : E.Operands[0].Ty.isString() ? BranchCost
-                                                 : 6);
-  case Opcode::Trim:
-    return Cost + 4;
-  case Opcode::Cast:
-    if (E.Ty.width() > E.Operands[0].Ty.width() &&
-        E.Ty.isFloat() == E.Operands[0].Ty.isFloat())
-      return Cost;
-    [[fallthrough]];
   default:
-    return Cost + BranchCost + 1;
+    return Cost + operatorCost(E);
   }
 }
 
@@ -64,26 +64,24 @@ size_t deformjit::countBranchless(ArrayRef<Expr> Conditions) {
   return Count;
 }
 
-/// Forgets, at the end of its scope, the values computed within it.
-class Row::Conditional {
-public:
-  explicit Conditional(Row &R)
-      : R(R), Columns(R.Columns.size()), Decimals(R.Decimals.size()) {}
-  Conditional(const Conditional &) = delete;
-  Conditional &operator=(const Conditional &) = delete;
-  ~Conditional() {
-    R.Columns.truncate(Columns);
-    R.Decimals.truncate(Decimals);
-  }
+void Row::setInput(unsigned Input, std::unique_ptr<InputReader> Reader) {
+  if (Input >= Inputs.size())
+    Inputs.resize(Input + 1);
+  Inputs[Input] = std::move(Reader);
+  // A Conditional may have counted the entries, so they stay.
+  for (KnownColumn &Known : Columns)
+    if (Known.Input == Input)
+      Known.Input = UINT_MAX;
+}
 
-private:
-  Row &R;
-  size_t Columns, Decimals;
-};
+void Row::locate(const Expr &E) {
+  for (unsigned I = 0; I < Inputs.size(); ++I)
+    if (Inputs[I])
+      Inputs[I]->locate(columnsRead(E, I));
+}
 
 SqlValue Row::evaluate(const Expr &E) {
-  for (unsigned I = 0; I < Inputs.size(); ++I)
-    Inputs[I]->locate(columnsRead(E, I));
+  locate(E);
   return emit(E);
 }
 
@@ -103,44 +101,16 @@ void Row::require(ArrayRef<Expr> Clauses, BasicBlock *Reject) {
     K.leaveIf(K.CreateNot(allTrue(Clause)), Reject);
 }
 
-void Row::handBackIf(Value *Condition, Value *IsNull) {
-  K.leaveIf(K.CreateAnd(Condition, K.CreateNot(IsNull)), HandBack,
-            Odds::Unlikely);
-}
-
-SqlValue Row::packed(const SqlValue &V) {
-  if (V.Payload || !V.Unpacked)
-    return V;
-  return {V.Ty, packNumeric(K, *V.Unpacked), V.IsNull};
-}
-
-Decimal Row::unpacked(const SqlValue &V) {
-  if (V.Unpacked)
-    return *V.Unpacked;
-  if (V.Ty.isInteger())
-    return integerDecimal(K, V.Payload, 0);
-  if (V.IsNull == K.getTrue() && llvm::isa<llvm::Constant>(V.Payload))
-    return integerDecimal(K, K.getInt8(0), 0);
-  for (const auto &[Payload, Known] : Decimals)
-    if (Payload == V.Payload)
-      return Known;
-  return Decimals.emplace_back(V.Payload, unpackNumeric(*this, V)).second;
-}
-
-Value *Row::datum(const SqlValue &V) {
-  if (V.Datum)
-    return V.Datum;
-  return K.choose(V.IsNull, K.getInt64(0),
-                  payloadToDatum(K, V.Ty, packed(V).Payload));
-}
-
 SqlValue Row::emit(const Expr &E) {
   switch (E.Op) {
   case Opcode::Column:
     return emitColumn(E);
   case Opcode::Argument:
-    handBackIf(K.isPending(E.Index), K.getFalse());
-    return K.argument(E.Index);
+    return emitArgument(E);
+  case Opcode::Operand:
+    return RescueOperands[E.Index];
+  case Opcode::Rescue:
+    return emitRescue(E);
   case Opcode::Null:
     return nullValue(K, E.Ty);
   case Opcode::True:
@@ -172,11 +142,34 @@ SqlValue Row::emit(const Expr &E) {
   }
 }
 
+SmallVector<SqlValue, 4> Row::emitEach(ArrayRef<Expr> Exprs) {
+  SmallVector<SqlValue, 4> Results;
+  for (const Expr &E : Exprs)
+    Results.push_back(emit(E));
+  return Results;
+}
+
 SqlValue Row::emitColumn(const Expr &E) {
-  for (const auto &[Read, Known] : Columns)
-    if (Read->Input == E.Input && Read->Index == E.Index)
-      return Known;
-  return Columns.emplace_back(&E, Inputs[E.Input]->read(E.Index)).second;
+  for (const KnownColumn &Known : Columns)
+    if (Known.Input == E.Input && Known.Index == E.Index)
+      return Known.Result;
+  Columns.push_back({E.Input, E.Index, Inputs[E.Input]->read(E.Index)});
+  return Columns.back().Result;
+}
+
+SqlValue Row::emitArgument(const Expr &E) {
+  if (!E.Resolves)
+    handBackIf(K.isPending(E.Index), K.getFalse());
+  else
+    K.ifThen(
+        K.isPending(E.Index), "resolve",
+        [&] {
+          enterServer();
+          K.callRuntime(offsetof(DJRuntime, resolve), "resolve", K.getVoidTy(),
+                        {K.frame(), K.getInt64(E.Index)});
+        },
+        Odds::Unlikely);
+  return K.argument(E.Index);
 }
 
 /// AND is decided by a false operand and OR by a true one. Failing that, a NULL
@@ -238,113 +231,11 @@ SqlValue Row::emitChoice(const Expr &E) {
   return merge(E.Ty, Arms);
 }
 
-/// Joins arms whose blocks are not yet ended.
-SqlValue Row::merge(Type Ty, llvm::MutableArrayRef<Arm> Arms) {
-  if (Arms.size() == 1)
-    return Arms[0].Result;
-  auto InEachArm = [&](auto Emit) {
-    for (Arm &A : Arms) {
-      const Conditional Scope(*this);
-      K.SetInsertPoint(A.Block);
-      Emit(A.Result);
-      A.Block = K.GetInsertBlock();
-    }
-  };
-
-  // A (null ...) says nothing about a numeric's form or scale.
-  SmallVector<SqlValue *> Telling;
-  for (Arm &A : Arms)
-    if (!llvm::isa_and_present<llvm::ConstantPointerNull>(A.Result.Payload))
-      Telling.push_back(&A.Result);
-  if (!Telling.empty() && llvm::all_of(Telling, [&](const SqlValue *V) {
-        return V->Ty.Precision == Telling[0]->Ty.Precision &&
-               V->Ty.Scale == Telling[0]->Ty.Scale;
-      }))
-    Ty = Telling[0]->Ty;
-
-  SqlValue Result{Ty};
-  if (llvm::any_of(Telling,
-                   [](const SqlValue *V) { return V->Unpacked.has_value(); })) {
-    Decimal Bounds{nullptr, nullptr, 0, DJ_MAX_SCALE, 0};
-    InEachArm([&](SqlValue &V) {
-      const Decimal D = V.Unpacked.emplace(unpacked(V));
-      if (llvm::is_contained(Telling, &V))
-        Bounds = boundsOfEither(Bounds, D);
-    });
-    InEachArm([&](SqlValue &V) {
-      const Decimal D = unpacked(V);
-      V.Payload = resize(K, D.Mantissa, Bounds.Bits);
-      V.Length = llvm::is_contained(Telling, &V) ? D.Scale
-                                                 : K.getInt64(Bounds.MinScale);
-    });
-    Result.Unpacked = Bounds;
-  } else if (Ty.Kind == TypeKind::Oid) {
-    InEachArm([&](SqlValue &V) { V.Datum = datum(V); });
-  }
-
-  BasicBlock *Join = K.block("join");
-  InEachArm([&](SqlValue &) { K.CreateBr(Join); });
-  K.enter(Join);
-  auto Merged = [&](Value *SqlValue::*Field) -> Value * {
-    Value *First = Arms[0].Result.*Field;
-    if (llvm::isa<llvm::Constant>(First) &&
-        llvm::all_of(Arms, [&](Arm &A) { return A.Result.*Field == First; }))
-      return First;
-    llvm::PHINode *Phi = K.CreatePHI(First->getType(), Arms.size());
-    for (const Arm &A : Arms)
-      Phi->addIncoming(A.Result.*Field, A.Block);
-    return Phi;
-  };
-  Result.IsNull = Merged(&SqlValue::IsNull);
-  if (Result.Unpacked) {
-    Result.Unpacked->Mantissa = Merged(&SqlValue::Payload);
-    Result.Unpacked->Scale = Merged(&SqlValue::Length);
-    return Result;
-  }
-  Result.Payload = Merged(&SqlValue::Payload);
-  if (Ty.Kind == TypeKind::Oid)
-    Result.Datum = Merged(&SqlValue::Datum);
-  return Result;
-}
-
-SqlValue Row::emitCall(const Expr &E) {
-  Values Datums, Nulls;
-  Value *Skip = K.getFalse();
-  for (const Expr &Operand : ArrayRef(E.Operands).drop_front()) {
-    const SqlValue V = emit(Operand);
-    Datums.push_back(datum(V));
-    Nulls.push_back(V.IsNull);
-    if (E.Op == Opcode::StrictCall)
-      Skip = K.CreateOr(Skip, V.IsNull);
-  }
-
-  auto Invoke = [&]() -> Values {
-    Value *Call =
-        K.CreateIntToPtr(K.argument(E.Operands[0].Index).Payload, K.getPtrTy());
-    auto Field = [&](size_t Offset, StringRef Name) {
-      return K.load(K.getPtrTy(), Call, Offset, Name);
-    };
-    Value *Arguments = Field(offsetof(DJCall, arguments), "call.arguments");
-    for (size_t I = 0; I < Datums.size(); ++I) {
-      Value *Slot = K.at(Arguments, I * sizeof(DJArgument));
-      K.store(Datums[I], Slot, offsetof(DJArgument, value));
-      K.store(Nulls[I], Slot, offsetof(DJArgument, isnull));
-    }
-    Value *IsNull = Field(offsetof(DJCall, isnull), "call.isnull");
-    K.store(K.getFalse(), IsNull);
-    Value *Function = Field(offsetof(DJCall, function), "call.function");
-    Value *Datum = K.CreateCall(
-        llvm::FunctionType::get(K.getInt64Ty(), {K.getPtrTy()}, false),
-        Function, {Field(offsetof(DJCall, info), "call.info")});
-    return {Datum, K.loadFlag(IsNull)};
-  };
-  const Values Result = K.ifElse(
-      K.CreateNot(Skip), "call", Invoke,
-      [&]() -> Values { return {K.getInt64(0), K.getTrue()}; }, Odds::Likely);
-  return fromDatum(K, E.Ty, Result[0], Result[1]);
-}
-
 SqlValue Row::emitOperator(const Expr &E) {
+  for (const Helper &H : helpers())
+    if (H.Op == E.Op)
+      return emitHelper(*this, H, E.Ty, emitEach(E.Operands));
+
   const SqlValue Left = emit(E.Operands.front());
   const SqlValue Right = E.Operands.size() > 1 ? emit(E.Operands[1]) : Left;
   const Operation Op{*this, K,     E,
