@@ -45,6 +45,13 @@ std::optional<Type> deformjit::resultType(Signature Sig, const Expr &E) {
   case Signature::Comparison:
     return Gives(TypeKind::Bool,
                  AreStrings || (Alike && (Left.isByValue() || IsNumeric)));
+  case Signature::Choice:
+    if (AreStrings && !Alike && Left.width() + Right.width() == 0)
+      return Type{TypeKind::Slice};
+    if (!Alike || Left.width() != Right.width() ||
+        Left.Kind == TypeKind::CString)
+      return std::nullopt;
+    return Type{Left.Kind, Left.FixedLength};
   case Signature::Membership:
     return Gives(TypeKind::Bool,
                  (Left.isString() || (Left.isByValue() && !Left.isFloat())) &&

@@ -9,6 +9,7 @@ namespace deformjit {
 
 enum class Signature : uint8_t {
   Comparison,
+  Choice,
   Membership,
   Negation,
   Guarding,

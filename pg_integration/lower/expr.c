@@ -7,9 +7,11 @@
  */
 #include "postgres.h"
 
+#include "access/transam.h"
 #include "miscadmin.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
+#include "utils/typcache.h"
 
 #include "lower/evaluate.h"
 #include "lower/functions.h"
@@ -213,6 +215,54 @@ lower_distinct(DjLowering *lowering, const DistinctExpr *expr)
 							 get_func_name(expr->opfuncid));
 }
 
+/* The function of the tree says whether its first operand beats its second. */
+static NullableDatum
+compute_extreme(const DjTree *tree, const NullableDatum *operands)
+{
+	NullableDatum swapped[] = {operands[1], operands[0]};
+	NullableDatum wins = dj_call_builtin(tree, swapped);
+
+	return operands[operands[0].isnull ||
+					(!wins.isnull && DatumGetBool(wins.value))];
+}
+
+static const DjTree *
+lower_extreme(DjLowering *lowering, const MinMaxExpr *expr, DjType type)
+{
+	bool is_greatest = expr->op == IS_GREATEST;
+	List *operands = dj_lower_parts(lowering, expr->args);
+	const DjTree *result = linitial(operands);
+	const DjFunction *order = NULL;
+	DjFunction extreme;
+	ListCell *cell;
+
+	/* For a user's type, an operator need not agree with the ordering. */
+	if (expr->minmaxtype < FirstGenbkiObjectId)
+	{
+		const TypeCacheEntry *entry = lookup_type_cache(
+			expr->minmaxtype, TYPECACHE_GT_OPR | TYPECACHE_LT_OPR);
+
+		order = dj_find_function(
+			get_opcode(is_greatest ? entry->gt_opr : entry->lt_opr),
+			expr->inputcollid);
+	}
+	if (order == NULL || (order->flags & DJ_PADDED))
+		return dj_refusal(lowering,
+						  "GREATEST or LEAST with a call of a comparison");
+
+	extreme = *order;
+	extreme.op = is_greatest ? DJ_OP_Greatest : DJ_OP_Least;
+	for_each_from (cell, operands, 1)
+		result =
+			dj_inline(lowering, &extreme,
+					  (DjTree) {.type = type,
+								.oid = order->oid,
+								.collation = expr->inputcollid,
+								.compute = compute_extreme,
+								.operands = dj_trees(result, lfirst(cell))});
+	return result;
+}
+
 static const char *
 describe_unsupported(const Node *node)
 {
@@ -235,8 +285,6 @@ describe_unsupported(const Node *node)
 		case T_FieldStore:
 		case T_ConvertRowtypeExpr:
 			return "a row value";
-		case T_MinMaxExpr:
-			return "GREATEST or LEAST";
 		case T_WindowFunc:
 			return "a window function";
 		case T_GroupingFunc:
@@ -323,6 +371,8 @@ dj_lower_part(DjLowering *lowering, const void *node)
 			return lower_null_if(lowering, node, type);
 		case T_DistinctExpr:
 			return lower_distinct(lowering, node);
+		case T_MinMaxExpr:
+			return lower_extreme(lowering, node, type);
 		case T_ScalarArrayOpExpr:
 			return dj_lower_array_test(lowering, node);
 		case T_SQLValueFunction:

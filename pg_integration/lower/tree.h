@@ -48,9 +48,10 @@ typedef enum DjOp
 /* Each holds for a tree if it holds for any part. */
 #define DJ_TREE_HAS_RARE_CASES 0x001
 #define DJ_TREE_CALLS 0x002
-#define DJ_TREE_USER_CODE 0x004 /* a call is not both built in and immutable  \
-								 */
-#define DJ_TREE_LAZY 0x008		/* an argument may be pending */
+#define DJ_TREE_USER_CODE                                                     \
+	0x004				   /* a call is not both built in and immutable       \
+							*/
+#define DJ_TREE_LAZY 0x008 /* an argument may be pending */
 #define DJ_TREE_USES_TIME_ZONE 0x010
 #define DJ_TREE_COMPUTES 0x020	/* it does more than copy and call */
 #define DJ_TREE_TRANSIENT 0x040 /* it lasts only for this run of the plan */

@@ -190,7 +190,8 @@ class Expressions:
 
     def _conditional(self, name: str, scope: Scope, depth: int) -> str:
         first, second = self.of_type(name, scope, depth), self._operand(name, scope, depth)
-        form = self.shape.choice(("searched", "searched", "simple", "coalesce", "nullif", "least"))
+        forms = ("searched", "searched", "simple", "coalesce", "nullif", "least", "greatest")
+        form = self.shape.choice(forms)
         if form not in ("searched", "simple"):
             return f"{form}({first}, {second})"
         if form == "searched":

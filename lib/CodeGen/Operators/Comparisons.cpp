@@ -90,6 +90,23 @@ SqlValue deformjit::emitDistinct(const Operation &Op) {
           K.getFalse()};
 }
 
+/// Ignores a NULL, and of equal values keeps the first.
+static SqlValue emitExtreme(const Operation &Op, Predicate P) {
+  Kernel &K = Op.K;
+  Value *Wins = K.CreateAnd(compare(Op.R, P, Op.Right, Op.Left),
+                            K.CreateNot(Op.Right.IsNull));
+  return Op.R.either(Op.E.Ty, K.CreateOr(Op.Left.IsNull, Wins), Op.Right,
+                     Op.Left);
+}
+
+SqlValue deformjit::emitGreatest(const Operation &Op) {
+  return emitExtreme(Op, Predicate::ICMP_SGT);
+}
+
+SqlValue deformjit::emitLeast(const Operation &Op) {
+  return emitExtreme(Op, Predicate::ICMP_SLT);
+}
+
 SqlValue deformjit::emitNot(const Operation &Op) {
   return Op.result(Op.K.CreateNot(Op.Left.Payload));
 }

@@ -124,3 +124,13 @@ SqlValue RowValues::merge(Type Ty, llvm::MutableArrayRef<Arm> Arms) {
     Result.Datum = Merged(&SqlValue::Datum);
   return Result;
 }
+
+SqlValue RowValues::either(Type Ty, Value *Condition, const SqlValue &Then,
+                           const SqlValue &Else) {
+  if (Ty.isInteger() || Ty.isFloat())
+    return {Ty, K.choose(Condition, Then.Payload, Else.Payload),
+            K.choose(Condition, Then.IsNull, Else.IsNull)};
+  Arm Arms[] = {{Then, K.block("then")}, {Else, K.block("else")}};
+  K.CreateCondBr(Condition, Arms[0].Block, Arms[1].Block);
+  return merge(Ty, Arms);
+}

@@ -41,6 +41,9 @@ public:
   Decimal unpacked(const SqlValue &V);
   /// As contents(), but a value is detoasted only once.
   Bytes bytes(const SqlValue &V);
+  /// One of two values that are both computed already.
+  SqlValue either(Type Ty, Value *Condition, const SqlValue &Then,
+                  const SqlValue &Else);
 
 protected:
   struct Arm {
