@@ -38,3 +38,15 @@ with start_server({"plan_cache_mode": "force_generic_plan"}) as server:
         "SELECT a + 1, concat(a, date '2000-01-02') FROM p2",
         "project",
     )
+
+    # The fields of a toasted record are parameters like any other.
+    db.run("""
+        CREATE TABLE long_rows AS SELECT 'v1'::text AS s, repeat('x', 9000) AS filler;
+        CREATE TABLE holders AS SELECT long_rows AS r FROM long_rows;
+        CREATE FUNCTION matches() RETURNS int8 LANGUAGE plpgsql AS $$
+        DECLARE held long_rows = (SELECT r FROM holders);
+        BEGIN
+            RETURN (SELECT count(*) FROM parts WHERE s > held.s COLLATE "C" OR s = held.filler);
+        END$$""")
+    rows = {**EAGER, "deformjit.scan": "off"}
+    assert check(db, "SELECT matches()", "qual", settings=rows).result.rows == [("399",)]

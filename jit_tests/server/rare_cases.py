@@ -2,6 +2,7 @@
 # RUN: %python %s
 
 from harness import EAGER, check, start_server
+from plans import expect_reason
 
 ROWS = {**EAGER, "deformjit.scan": "off"}
 
@@ -54,3 +55,7 @@ with start_server() as server:
     ):
         result = check_row_kernels(db, f"SELECT {output} FROM odd", "project", error=error)
         assert len(result.notices) == notices, output
+
+    db.run("CREATE TABLE nans AS SELECT 'NaN'::numeric AS n FROM generate_series(1, 3000)")
+    check_row_kernels(db, "SELECT n + 1 FROM nans", "project")
+    expect_reason(db, "SELECT n + 1 FROM nans", "project", "most rows are rare cases")

@@ -17,6 +17,9 @@
 #include "lower/transitions.h"
 #include "server/compat.h"
 
+/* Enough to tell a bad fit from a few odd pages. */
+#define RESCUES_TOLERATED 2000
+
 typedef struct DjExpression
 {
 	DjSite site;
@@ -26,6 +29,7 @@ typedef struct DjExpression
 
 	ExprStateEvalFunc eval_kernel;
 	DjFrame *frame;
+	uint64 reviewed_rows; /* before the rescues that the frame counts */
 
 	/* Set up when the interpreter is first needed for good. */
 	bool has_deformers;
@@ -125,11 +129,33 @@ hand_back(DjExpression *expr, ExprContext *econtext, bool *isnull)
 	return eval_interpreted(expr->state, econtext, isnull);
 }
 
+static pg_noinline void
+review_rescues(DjExpression *expr, const ExprContext *econtext)
+{
+	if (expr->frame->rescues > (expr->site.rows - expr->reviewed_rows) / 2)
+	{
+		dj_site_stop(&expr->site, "dropped, because most rows are rare cases");
+		give_up(expr, econtext);
+	}
+	expr->frame->rescues = 0;
+	expr->reviewed_rows = expr->site.rows;
+}
+
+static pg_attribute_always_inline DJStatus
+run_kernel(DjExpression *expr, const ExprContext *econtext)
+{
+	DJStatus status = dj_frame_run_row(expr->frame, &expr->site, econtext);
+
+	if (unlikely(expr->frame->rescues > RESCUES_TOLERATED))
+		review_rescues(expr, econtext);
+	return status;
+}
+
 static Datum
 eval_qual(ExprState *state, ExprContext *econtext, bool *isnull)
 {
 	DjExpression *expr = state->evalfunc_private;
-	DJStatus status = dj_frame_run_row(expr->frame, &expr->site, econtext);
+	DJStatus status = run_kernel(expr, econtext);
 
 	if (unlikely(status == DJ_HANDED_BACK))
 		return hand_back(expr, econtext, isnull);
@@ -142,7 +168,7 @@ static Datum
 eval_leading_clauses(ExprState *state, ExprContext *econtext, bool *isnull)
 {
 	DjExpression *expr = state->evalfunc_private;
-	DJStatus status = dj_frame_run_row(expr->frame, &expr->site, econtext);
+	DJStatus status = run_kernel(expr, econtext);
 
 	if (unlikely(status == DJ_HANDED_BACK))
 		return hand_back(expr, econtext, isnull);
@@ -160,8 +186,7 @@ eval_projection(ExprState *state, ExprContext *econtext, bool *isnull)
 
 	expr->frame->base.values = (DJDatum *) state->resultslot->tts_values;
 	expr->frame->base.isnull = state->resultslot->tts_isnull;
-	if (unlikely(dj_frame_run_row(expr->frame, &expr->site, econtext) !=
-				 DJ_DONE))
+	if (unlikely(run_kernel(expr, econtext) != DJ_DONE))
 		return hand_back(expr, econtext, isnull);
 	return (Datum) 0;
 }
@@ -173,8 +198,7 @@ eval_value(ExprState *state, ExprContext *econtext, bool *isnull)
 
 	expr->frame->base.values = (DJDatum *) &state->resvalue;
 	expr->frame->base.isnull = isnull;
-	if (unlikely(dj_frame_run_row(expr->frame, &expr->site, econtext) !=
-				 DJ_DONE))
+	if (unlikely(run_kernel(expr, econtext) != DJ_DONE))
 		return hand_back(expr, econtext, isnull);
 	return state->resvalue;
 }
@@ -189,8 +213,7 @@ eval_transitions(ExprState *state, ExprContext *econtext, bool *isnull)
 	if (states == NULL)
 		return expr->interpreter(state, econtext, isnull);
 	expr->frame->base.group->transitions = (DJTransition *) states;
-	if (unlikely(dj_frame_run_row(expr->frame, &expr->site, econtext) !=
-				 DJ_DONE))
+	if (unlikely(run_kernel(expr, econtext) != DJ_DONE))
 		return hand_back(expr, econtext, isnull);
 	return (Datum) 0;
 }

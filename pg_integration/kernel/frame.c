@@ -90,7 +90,6 @@ keep_value(DJFrame *frame, DJTransition *state, const void *value)
 static const void *
 detoast(DJFrame *frame, const void *value)
 {
-	((DjFrame *) frame)->rare_cases++;
 	return detoast_attr((struct varlena *) value);
 }
 

@@ -5,7 +5,8 @@ project(run-image LANGUAGES C CXX)
 
 set(top "${PROJECT_SOURCE_DIR}/../../..")
 set(run "${top}/tools/deformjit-gen/Run")
-file(GLOB library CONFIGURE_DEPENDS "${top}/lib/Runtime/*.c" "${top}/lib/Description/Layout.cpp")
+file(GLOB library CONFIGURE_DEPENDS "${top}/lib/Runtime/*.c"
+     "${top}/lib/Description/HelperTable.cpp" "${top}/lib/Description/Layout.cpp")
 file(GLOB runner CONFIGURE_DEPENDS "${run}/*.cpp")
 add_executable(run-image ../run-image.cpp ${runner} ${library})
 set_source_files_properties(${library} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
