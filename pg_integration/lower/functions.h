@@ -7,7 +7,7 @@
 
 #include "lower/lowering.h"
 
-/* The operator only fits under a deterministic collation, or under C. */
+/* The collation must be deterministic, or must order by bytes. */
 #define DJ_DETERMINISTIC 0x02
 #define DJ_C_COLLATION 0x04
 /* Trailing blanks do not count. */

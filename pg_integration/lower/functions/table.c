@@ -12,7 +12,7 @@
 #include "utils/syscache.h"
 
 #include "lower/functions.h"
-#include "server/compat.h"
+#include "server/collation.h"
 
 enum
 {
@@ -44,7 +44,7 @@ applies(const DjFunction *function, Oid collation)
 		return false;
 	return function->flags & DJ_DETERMINISTIC
 			   ? get_collation_isdeterministic(collation)
-			   : dj_collation_is_c(collation);
+			   : dj_orders_by_bytes(collation);
 }
 
 /* Returns NULL if the function must be called. */
