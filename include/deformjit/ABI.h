@@ -235,6 +235,8 @@ typedef struct DJFrame {
   uint64_t bucket_shift;
   DJKey *new_keys; ///< Written with DJ_NEW_GROUP, like `new_hash`.
   uint64_t new_hash;
+
+  struct DJRun *run; ///< Of a pipeline: see Pipeline.h.
 } DJFrame;
 
 typedef enum DJStatus {

@@ -92,7 +92,7 @@ struct Expr {
   }
 };
 
-enum class InputForm : uint8_t { Tuple, Values, Page };
+enum class InputForm : uint8_t { Tuple, Values, Page, Computed };
 
 struct Input {
   std::string Name;
@@ -111,18 +111,57 @@ struct Argument {
 };
 
 enum class AccumulatorKind : uint8_t {
-  Count,
-  Sum,
-  Average,
-  ExactSum,
-  ExactSquares,
-  Min,
-  Max
+#define ACCUMULATOR(Name, Spelling, Operands) Name,
+#include "deformjit/Accumulators.def"
 };
 
 struct Accumulator {
   AccumulatorKind Kind;
   Expr Operand;
+  std::vector<Expr> ServerOperands = {};
+  /// Unless this is true, the operands are not evaluated.
+  std::optional<Expr> Condition = std::nullopt;
+};
+
+enum class StageKind : uint8_t {
+#define STAGE(Name, Spelling) Name,
+#include "deformjit/Stages.def"
+};
+
+struct Stage {
+  StageKind Kind;
+  std::vector<Expr> Exprs;
+  unsigned Input = 0; ///< That it gives to later stages.
+};
+
+enum class SetKind : uint8_t { Plain, Sorted, Hashed, Aliased };
+
+struct GroupingSet {
+  SetKind Kind;
+  std::vector<Expr> Keys;
+};
+
+enum class SinkKind : uint8_t {
+  Selection,
+  Aggregate,
+  // The ends of the kernels for one node.
+  Verdict,
+  Output,
+  HostGroups
+};
+
+struct Sink {
+  SinkKind Kind = SinkKind::Selection;
+  std::vector<Expr> Values;
+  std::vector<unsigned> Places; ///< Of the values, from 0.
+  std::vector<GroupingSet> Sets;
+  std::vector<Accumulator> Accumulators;
+};
+
+/// What happens to each row of a kernel's inputs.
+struct Pipeline {
+  std::vector<Stage> Stages;
+  Sink End;
 };
 
 enum class Comparator : uint8_t {
@@ -144,7 +183,8 @@ enum class KernelKind : uint8_t {
   Project,
   Scan,
   Aggregate,
-  Btree
+  Btree,
+  Pipeline
 };
 enum class Grouping : uint8_t { None, Hashed, Sorted };
 
@@ -161,7 +201,11 @@ struct Description {
   std::vector<ColumnOrder> Orders;
   /// `(rare call)`: toasted values and pending arguments stay in the kernel.
   bool CallsWhenRare = false;
+  Pipeline Flow; ///< Of KernelKind::Pipeline.
 };
+
+/// Any kernel but a deformer or a btree, as a pipeline.
+Pipeline asPipeline(const Description &D);
 
 /// An error reads "Name:line:column: error: cause".
 llvm::Expected<Description> parseDescription(llvm::StringRef Text,

@@ -11,7 +11,7 @@ with start_server() as server:
     db = server.connect()
     db.run(f"""
         CREATE TABLE {NAME} ({NAME} text, n int8);
-        INSERT INTO {NAME} VALUES ({TEXT}, 1), ('other', 2);
+        INSERT INTO {NAME} VALUES ({TEXT}, 1), ('other', 2), ({TEXT}, 3);
         ALTER TABLE {NAME} ADD later text DEFAULT {TEXT}""")
     record = server.directory / "record"
     compiler = Compiler(server, f'{{ echo "$@"; cat "${{1#--job=}}.request"; }} >> {record}')
@@ -23,7 +23,7 @@ with start_server() as server:
     check(db, sums, "aggregate", settings=settings)
     check(db, f"SELECT nullif({NAME}, {TEXT}) AS {NAME} FROM {NAME}", "project", settings=settings)
 
-    assert "(kernel scan)" in record.read_text()
+    assert "(kernel pipeline)" in record.read_text()
     for path in (record, *images(server)):
         contents = path.read_bytes()
         for trace in (b"needle", b"72343163", (7234316346693023086).to_bytes(8, "little")):

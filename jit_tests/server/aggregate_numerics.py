@@ -63,7 +63,7 @@ with start_server() as server:
     check(db, GROUPED, "aggregate")
     check(db, GROUPED, "aggregate", settings=SWITCHING)
 
-    # One kernel serves all of these. Rows that are too wide for it go to the server, one by one.
+    # One kernel serves all of these. It calls the server for values that are too wide for it.
     limits = [1 << bits for bits in (31, 32, 63, 64, 127, 128, 255, 256)]
     limits += [10**digits for digits in (18, 19, 38, 39, 76, 77)]
     for limit in limits:
@@ -77,7 +77,7 @@ with start_server() as server:
     odd = ["'NaN'", "'Infinity'", "'-Infinity'", "1e5000", "1e-5000", "NULL", "0.000000000"]
     odd += ["repeat('1234', 3000)::numeric"]
     fill(db, "numeric", [[*values[:6], item, *values[6:]] for item in odd for values in mixed[:3]])
-    check(db, GROUPED, "aggregate", hands_back=True)
+    check(db, GROUPED, "aggregate")
     fill(db, "numeric", [group(lambda: literal(up_to(60), generator.randint(0, 45)))] * 30)
     assert compare(db, GROUPED).stats["aggregate"]["rows"]
     for column_type in ("numeric(5, -3)", "numeric(3, 7)", "numeric(72, 38)", "numeric(200, 9)"):

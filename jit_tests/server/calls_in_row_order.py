@@ -34,7 +34,7 @@ with start_server() as server:
     # An init plan runs when it is first needed, or never.
     for limit in (200, 9999):
         query = f"SELECT a FROM sample WHERE CASE WHEN a > {limit} THEN a = (SELECT seen(250)) END"
-        notices = check(db, query, "scan", hands_back=limit == 200).result.notices
+        notices = check(db, query, "scan").result.notices
         assert len(notices) == (limit == 200)
 
     check(db, "SELECT upper(c), a + 1 FROM sample WHERE length(c) > 5 AND b = 2", "project")

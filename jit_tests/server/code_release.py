@@ -14,7 +14,7 @@ with start_server({"deformjit.code_size": 0}) as server:
     check(db, QUERY, "scan")
     check(db, failing, "scan", error="division by zero")
     catching = f"BEGIN EXECUTE '{failing}'; EXCEPTION WHEN OTHERS THEN RAISE NOTICE 'caught'; END"
-    check(db, f"DO $$ {catching} $$", "scan", hands_back=True)
+    check(db, f"DO $$ {catching} $$", "scan")
     assert code_kb(db.pid) == 0
 
     db.configure(EAGER)

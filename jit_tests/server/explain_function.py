@@ -17,12 +17,12 @@ with start_server() as server:
     assert (scan["node"], scan["kind"], scan["reason"]) == ("Seq Scan on sample", "scan", None)
     assert [int(scan[name]) for name in ("rows", "pages", "handed_back")] == [ROWS, pages, 0]
     assert float(scan["rows_per_batch"]) == ROWS / pages
-    assert "(kernel scan)" in scan["description"] and "define " in scan["ir"]
+    assert "(kernel pipeline)" in scan["description"] and "define " in scan["ir"]
 
     db.run("UPDATE sample SET d = 'NaN' WHERE a IN (1000, 2000)")
     (fused,) = kernels(db, "SELECT sum(d) FROM sample WHERE a > 0", "aggregate")
     assert fused["node"] == "Aggregate with Seq Scan on sample"
-    assert int(fused["rows"]) == ROWS and int(fused["handed_back"]) == 2
+    assert int(fused["rows"]) == ROWS and int(fused["handed_back"]) == 0
 
     deep = "a" + " + 1" * 250
     for clause, reason in [
@@ -34,9 +34,7 @@ with start_server() as server:
         (" OR ".join(f"a + b = {n}" for n in range(900)), "more than 4000 operators"),
     ]:
         expect_reason(db, f"SELECT * FROM sample WHERE {clause}", "scan", reason)
-    expect_reason(db, "TABLE sample", "scan", "no qual to compile")
+    assert not kernels(db, "TABLE sample", "scan")
     for setting in ("deformjit.scan", "jit_tuple_deforming"):
         with db.rolled_back({setting: "off"}):
             expect_reason(db, QUERY, "scan", f"{setting} is off")
-    db.run("UPDATE sample SET d = 'NaN'")
-    expect_reason(db, "SELECT sum(d) FROM sample", "aggregate", "handed back most rows")

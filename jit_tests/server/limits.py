@@ -28,6 +28,6 @@ with start_server({"deformjit.compile_timeout": "10min"}) as server:
         expect_reason(db, query, "scan", reason)
     # Just inside the limit on nesting, the provider and the generator agree.
     nested = "SELECT c0 FROM wide WHERE c100{} > 0"
-    check(db, nested.format(" | 1" * 197), "scan")
-    check(db, nested.format(" | 1" * 198), "deform", absent=["scan"])
+    check(db, nested.format(" | 1" * 196), "scan")
+    check(db, nested.format(" | 1" * 197), absent=["scan"])
     assert not complaints(server)

@@ -2,7 +2,6 @@
 # RUN: %python %s
 
 from harness import EAGER, check, start_server
-from plans import expect_reason
 
 ROWS = {**EAGER, "deformjit.scan": "off"}
 
@@ -58,4 +57,3 @@ with start_server() as server:
 
     db.run("CREATE TABLE nans AS SELECT 'NaN'::numeric AS n FROM generate_series(1, 3000)")
     check_row_kernels(db, "SELECT n + 1 FROM nans", "project")
-    expect_reason(db, "SELECT n + 1 FROM nans", "project", "most rows are rare cases")

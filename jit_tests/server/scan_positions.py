@@ -48,4 +48,4 @@ with start_server() as server:
         check(db, query, "scan")
 
     # The row that would fail is on the same page as the last one that is wanted.
-    check(db, "SELECT a FROM sample WHERE 100 / (20 - a) > 0 LIMIT 5", "scan", hands_back=True)
+    check(db, "SELECT a FROM sample WHERE 100 / (20 - a) > 0 LIMIT 5", "scan")

@@ -5,7 +5,7 @@ import difflib
 import sys
 from pathlib import Path
 
-from harness import EAGER, INTERPRETED, SWITCHING, start_server
+from harness import EAGER, GOVERNED, INTERPRETED, start_server
 from pgsandbox import Server, Settings
 
 _SEPARATOR = "== kernels =="
@@ -41,7 +41,7 @@ def main() -> None:
         expected, rows = run_script(server, script, INTERPRETED)
         assert not rows, f"kernels ran under jit = off: {rows}"
         # The eager run fills the cache from which the switching run loads.
-        for mode, settings in (("eager", EAGER), ("switching", SWITCHING)):
+        for mode, settings in (("eager", EAGER), ("switching", GOVERNED)):
             actual, rows = run_script(server, script, settings)
             print(f"{mode}: rows through kernels: {rows}")
             wanted, got = expected.splitlines(True), actual.splitlines(True)

@@ -21,7 +21,14 @@ from pgsandbox import Installation, Result, Server, Session, Settings, find_trou
 INTERPRETED: Settings = {"jit": "off"}
 EAGER: Settings = {"jit": "on", "deformjit.compile": "eager"}
 # With the kernels cached by an eager run, each takes over from the interpreter in mid-page.
-SWITCHING: Settings = {"jit": "on", "deformjit.compile": "background", "deformjit.lookup_rows": 137}
+SWITCHING: Settings = {
+    "jit": "on",
+    "deformjit.compile": "background",
+    "deformjit.lookup_rows": 137,
+    "deformjit.sample_rows": 0,
+}
+# The governor also makes them take turns. A shape's first rows are sure to be its kernel's.
+GOVERNED: Settings = {**SWITCHING, "deformjit.sample_rows": 7}
 
 # For each kind of kernel, the columns of deformjit_stats: stats["scan"]["rows"].
 Stats = dict[str, Counter[str]]

@@ -7,7 +7,12 @@ ROWS = 5000
 # Needs exactly one kernel, a page scan.
 QUERY = "SELECT * FROM sample WHERE a < 20"
 # Asks for a compiler at once, but does not wait for it.
-BACKGROUND: Settings = {"jit": "on", "deformjit.lookup_rows": 1, "deformjit.compile_rows": 1}
+BACKGROUND: Settings = {
+    "jit": "on",
+    "deformjit.lookup_rows": 1,
+    "deformjit.compile_rows": 1,
+    "deformjit.sample_rows": 0,
+}
 
 
 def create_sample(db: Session) -> None:

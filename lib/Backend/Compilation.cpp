@@ -49,21 +49,11 @@ Expected<Compilation> Compilation::generate(const Target &T,
   case KernelKind::Deform:
     emitDeformer(*C.Module, D);
     break;
-  case KernelKind::Qual:
-    emitQual(*C.Module, D);
-    break;
-  case KernelKind::Project:
-    emitProjection(*C.Module, D);
-    break;
-  case KernelKind::Scan:
-    emitScan(*C.Module, D);
-    break;
-  case KernelKind::Aggregate:
-    C.Sums = emitAggregate(*C.Module, D);
-    break;
   case KernelKind::Btree:
     emitBtree(*C.Module, D);
     break;
+  default:
+    C.Sums = emitPipeline(*C.Module, D);
   }
 
   std::string Problems;

@@ -1,4 +1,4 @@
-//===- Emitters.h - One emitter for each kind of kernel -------------------===//
+//===- Emitters.h - The emitters of whole kernels ------------------------===//
 //
 // Each adds a function named after its kind to the module.
 //
@@ -17,10 +17,7 @@ class Module;
 namespace deformjit {
 
 void emitDeformer(llvm::Module &M, const Description &D);
-void emitQual(llvm::Module &M, const Description &D);
-void emitProjection(llvm::Module &M, const Description &D);
-void emitScan(llvm::Module &M, const Description &D);
-std::vector<DJSumLayout> emitAggregate(llvm::Module &M, const Description &D);
+std::vector<DJSumLayout> emitPipeline(llvm::Module &M, const Description &D);
 void emitBtree(llvm::Module &M, const Description &D);
 
 } // namespace deformjit

@@ -1,6 +1,7 @@
 //===- Parser.cpp - The sections of a description -------------------------===//
 
-#include "Expressions.h"
+#include "Aggregates.h"
+#include "Pipelines.h"
 #include "Types.h"
 #include "deformjit/Btree.h"
 
@@ -16,40 +17,20 @@ using llvm::Twine;
 
 // Each list is in the order of its enum.
 static constexpr StringLiteral KernelNames[] = {
-    "deform", "qual", "project", "scan", "aggregate", "btree"};
+    "deform", "qual", "project", "scan", "aggregate", "btree", "pipeline"};
 static constexpr StringLiteral InputFormNames[] = {"tuple", "values", "page"};
 static constexpr StringLiteral GroupingNames[] = {"none", "hashed", "sorted"};
-static constexpr StringLiteral AccumulatorNames[] = {
-    "count", "sum", "average", "exact-sum", "exact-squares", "min", "max"};
 static constexpr StringLiteral ComparatorNames[] = {"inline", "collated",
                                                     "call"};
 
 static constexpr StringLiteral RareNames[] = {"hand-back", "call"};
 
 static constexpr StringLiteral SectionNames[] = {
-    "kernel", "input",      "arguments", "where", "output",
-    "group",  "accumulate", "order",     "rare"};
+    "kernel",     "input", "arguments", "where",  "output", "group",
+    "accumulate", "order", "rare",      "stages", "sink"};
 
 StringRef deformjit::spelling(KernelKind Kind) {
   return KernelNames[static_cast<unsigned>(Kind)];
-}
-
-static bool accumulates(AccumulatorKind Kind, Type Ty) {
-  const bool IsNumeric = Ty.Kind == TypeKind::Numeric;
-  switch (Kind) {
-  case AccumulatorKind::Count:
-    return true;
-  case AccumulatorKind::Sum:
-  case AccumulatorKind::Average:
-    return Ty.isFloat() || (Ty.isInteger() && Ty.Kind != TypeKind::Int8);
-  case AccumulatorKind::ExactSum:
-  case AccumulatorKind::ExactSquares:
-    return Ty.isInteger() || IsNumeric;
-  case AccumulatorKind::Min:
-  case AccumulatorKind::Max:
-    return Ty.isByValue() || IsNumeric;
-  }
-  return false;
 }
 
 static bool compares(Comparator Method, Type Ty) {
@@ -68,8 +49,6 @@ public:
   Description parse();
 
 private:
-  template <typename Enum>
-  Enum choose(const Form &F, StringRef What, ArrayRef<StringLiteral> Names);
   const Form *take(StringRef Section);
   const Form *require(StringRef Section);
 
@@ -77,7 +56,6 @@ private:
   void checkInputs();
   void parseClauses(const Form &F);
   void parseGroup(const Form &F);
-  void parseAccumulator(const Form &F);
   void parseOrders(const Form &F);
   void parseBody();
 
@@ -89,17 +67,6 @@ private:
   llvm::StringMap<const Form *> Sections;
 };
 } // namespace
-
-template <typename Enum>
-Enum Parser::choose(const Form &F, StringRef What,
-                    ArrayRef<StringLiteral> Names) {
-  const auto *Found = llvm::find(Names, F.Word);
-  if (Found != Names.end())
-    return static_cast<Enum>(Found - Names.begin());
-  S.fail(F, "unknown " + What + " '" + F.Word + "'; expected one of " +
-                llvm::join(Names, ", "));
-  return {};
-}
 
 const Form *Parser::take(StringRef Section) {
   const Form *F = Sections.lookup(Section);
@@ -130,7 +97,7 @@ void Parser::parseInput(const Form &F) {
   if (S.failed())
     return;
   D.Inputs.push_back(
-      {Name.Word, choose<InputForm>(F.Rest[1], "input form", InputFormNames),
+      {Name.Word, S.choose<InputForm>(F.Rest[1], "input form", InputFormNames),
        FinalizedLayout(parseColumns(S, ArrayRef(F.Rest).drop_front(2)))});
 }
 
@@ -140,8 +107,9 @@ void Parser::checkInputs() {
   };
   const bool HasPage = llvm::any_of(
       D.Inputs, [](const Input &I) { return I.Form == InputForm::Page; });
-  const bool TakesPage =
-      D.Kind == KernelKind::Scan || D.Kind == KernelKind::Aggregate;
+  const bool TakesPage = D.Kind == KernelKind::Scan ||
+                         D.Kind == KernelKind::Aggregate ||
+                         D.Kind == KernelKind::Pipeline;
 
   if ((D.Kind == KernelKind::Deform || D.Kind == KernelKind::Btree) &&
       !OnlyInputIs(InputForm::Tuple))
@@ -166,7 +134,7 @@ void Parser::parseClauses(const Form &F) {
 void Parser::parseGroup(const Form &F) {
   if (!S.expectCount(F, 1, AnyNumber))
     return;
-  D.Grouped = choose<Grouping>(F.Rest[0], "grouping", GroupingNames);
+  D.Grouped = S.choose<Grouping>(F.Rest[0], "grouping", GroupingNames);
   for (const Form &Key : ArrayRef(F.Rest).drop_front()) {
     D.Keys.push_back(Exprs.parse(Key));
     if (D.Keys.back().Ty.Kind == TypeKind::CString)
@@ -174,22 +142,6 @@ void Parser::parseGroup(const Form &F) {
   }
   if (D.Keys.empty() != (D.Grouped == Grouping::None))
     S.fail(F, "hashed and sorted grouping need keys, and none takes none");
-}
-
-void Parser::parseAccumulator(const Form &F) {
-  if (D.Accumulators.size() == DJ_MAX_ACCUMULATORS)
-    S.fail(F, "a kernel has at most " + Twine(DJ_MAX_ACCUMULATORS) +
-                  " accumulators");
-  Accumulator A{choose<AccumulatorKind>(F, "accumulator", AccumulatorNames),
-                {}};
-  A.Operand.Op = Opcode::True;
-  if (S.expectCount(F, A.Kind == AccumulatorKind::Count ? 0 : 1, 1) &&
-      !F.Rest.empty())
-    A.Operand = Exprs.parse(F.Rest[0]);
-  if (!accumulates(A.Kind, A.Operand.Ty))
-    S.fail(F,
-           "'" + F.Word + "' does not apply to " + spelling(A.Operand.Ty.Kind));
-  D.Accumulators.push_back(std::move(A));
 }
 
 void Parser::parseOrders(const Form &F) {
@@ -202,7 +154,7 @@ void Parser::parseOrders(const Form &F) {
   for (const Form &Order : F.Rest) {
     const Type Ty = Layout[D.Orders.size()].Ty;
     ColumnOrder &O = D.Orders.emplace_back();
-    O.Method = choose<Comparator>(Order, "comparator", ComparatorNames);
+    O.Method = S.choose<Comparator>(Order, "comparator", ComparatorNames);
     if (!compares(O.Method, Ty))
       S.fail(Order, "'" + Order.Word + "' does not apply to this " +
                         spelling(Ty.Kind) + " column");
@@ -237,11 +189,15 @@ void Parser::parseBody() {
 
   if (const Form *F = take("rare"); F && S.expectCount(*F, 1, 1))
     D.CallsWhenRare =
-        choose<unsigned>(F->Rest[0], "way with rare cases", RareNames);
+        S.choose<unsigned>(F->Rest[0], "way with rare cases", RareNames);
   if (const Form *F = take("arguments"))
     for (const Form &A : F->Rest)
       D.Arguments.push_back(parseArgument(S, A));
-  if (D.Kind == KernelKind::Project) {
+  if (D.Kind == KernelKind::Pipeline) {
+    const Form *Stages = take("stages");
+    if (const Form *F = require("sink"))
+      parsePipeline(S, Exprs, D, Stages, *F);
+  } else if (D.Kind == KernelKind::Project) {
     if (const Form *F = require("output"))
       for (const Form &Output : F->Rest)
         D.Outputs.push_back(Exprs.parse(Output));
@@ -254,8 +210,7 @@ void Parser::parseBody() {
     if (const Form *F = take("group"))
       parseGroup(*F);
     if (const Form *F = require("accumulate"))
-      for (const Form &A : F->Rest)
-        parseAccumulator(A);
+      D.Accumulators = parseAccumulators(S, Exprs, *F, /*InPipeline=*/false);
   }
 }
 
@@ -264,7 +219,7 @@ Description Parser::parse() {
   for (const Form &F : Forms) {
     if (S.failed())
       return {};
-    choose<unsigned>(F, "section", SectionNames);
+    S.choose<unsigned>(F, "section", SectionNames);
     if (!F.IsList)
       S.fail(F, "a section is a list, as in (" + F.Word + " ...)");
     else if (F.Word == "input")
@@ -278,7 +233,7 @@ Description Parser::parse() {
     S.fail(0, "the description has no section (kernel ...)");
   if (!Kernel || S.failed() || !S.expectCount(*Kernel, 1, AnyNumber))
     return {};
-  D.Kind = choose<KernelKind>(Kernel->Rest[0], "kernel", KernelNames);
+  D.Kind = S.choose<KernelKind>(Kernel->Rest[0], "kernel", KernelNames);
   S.expectCount(*Kernel, 1, D.Kind == KernelKind::Deform ? 2 : 1);
   checkInputs();
   if (S.failed())

@@ -4,6 +4,8 @@
 #define DEFORMJIT_LIB_DESCRIPTION_SYNTAX_H
 
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringRef.h"
 #include "llvm/ADT/Twine.h"
 #include "llvm/Support/Error.h"
@@ -34,6 +36,17 @@ public:
   /// A word that must be a whole number from \p Min to \p Max.
   unsigned number(const Form &F, llvm::StringRef What, unsigned Min,
                   unsigned Max);
+  /// The place of a form's word among \p Names.
+  template <typename Enum>
+  Enum choose(const Form &F, llvm::StringRef What,
+              llvm::ArrayRef<llvm::StringLiteral> Names) {
+    const auto *Found = llvm::find(Names, F.Word);
+    if (Found != Names.end())
+      return static_cast<Enum>(Found - Names.begin());
+    fail(F, "unknown " + What + " '" + F.Word + "'; expected one of " +
+                llvm::join(Names, ", "));
+    return {};
+  }
   /// Checks the number of forms after a list's first word.
   bool expectCount(const Form &F, size_t Min, size_t Max);
 

@@ -15,6 +15,14 @@
 
 #include "session/stats.h"
 
+/* Whether the kernel beats the interpreter; see kernel/governor.c. */
+typedef struct DjVerdict
+{
+	bool loses;
+	int votes;
+	int64 rows_until_trial;
+} DjVerdict;
+
 typedef struct DjShape
 {
 	uint64 key; /* in the hash table and in the cache */
@@ -30,6 +38,8 @@ typedef struct DjShape
 	bool profiled;
 	char *failure; /* why there is no kernel until retry_at, or NULL */
 	TimestampTz retry_at;
+
+	DjVerdict verdict;
 
 	int pins;
 	dlist_node unpinned; /* the least recently used come first */

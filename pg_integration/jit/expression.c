@@ -14,11 +14,10 @@
 #include "jit/expression.h"
 #include "jit/llvmjit.h"
 #include "lower/exprstate.h"
-#include "lower/transitions.h"
+#include "pipeline/node.h"
+#include "pipeline/rows.h"
 #include "server/compat.h"
-
-/* Enough to tell a bad fit from a few odd pages. */
-#define RESCUES_TOLERATED 2000
+#include "sink/aggregate/aggregate.h"
 
 typedef struct DjExpression
 {
@@ -29,7 +28,7 @@ typedef struct DjExpression
 
 	ExprStateEvalFunc eval_kernel;
 	DjFrame *frame;
-	uint64 reviewed_rows; /* before the rescues that the frame counts */
+	DjPipeline *transitions; /* in place of a kernel of its own */
 
 	/* Set up when the interpreter is first needed for good. */
 	bool has_deformers;
@@ -83,7 +82,8 @@ switch_to_llvmjit(DjExpression *expr, ExprContext *econtext, bool *isnull)
 							  isnull))
 		return expr->interpreter(state, econtext, isnull);
 	expr->interpreter = state->evalfunc;
-	expr->site.delegated = true;
+	(expr->transitions ? &expr->transitions->site : &expr->site)->delegated =
+		true;
 	state->evalfunc = eval_interpreted;
 	state->evalfunc_private = expr;
 	return result;
@@ -129,36 +129,27 @@ hand_back(DjExpression *expr, ExprContext *econtext, bool *isnull)
 	return eval_interpreted(expr->state, econtext, isnull);
 }
 
-static pg_noinline void
-review_rescues(DjExpression *expr, const ExprContext *econtext)
-{
-	if (expr->frame->rescues > (expr->site.rows - expr->reviewed_rows) / 2)
-	{
-		dj_site_stop(&expr->site, "dropped, because most rows are rare cases");
-		give_up(expr, econtext);
-	}
-	expr->frame->rescues = 0;
-	expr->reviewed_rows = expr->site.rows;
-}
+static Datum look_for_kernel(DjExpression *expr, ExprContext *econtext,
+							 bool *isnull);
 
-static pg_attribute_always_inline DJStatus
-run_kernel(DjExpression *expr, const ExprContext *econtext)
-{
-	DJStatus status = dj_frame_run_row(expr->frame, &expr->site, econtext);
-
-	if (unlikely(expr->frame->rescues > RESCUES_TOLERATED))
-		review_rescues(expr, econtext);
-	return status;
-}
+/* Starts each function that runs the kernel. */
+#define RUN_KERNEL(expr, econtext, isnull, status)                            \
+	do                                                                        \
+	{                                                                         \
+		if (unlikely(--(expr)->site.countdown <= 0))                          \
+			return look_for_kernel(expr, econtext, isnull);                   \
+		(status) = dj_frame_run_row((expr)->frame, &(expr)->site, econtext);  \
+		if (unlikely((status) == DJ_HANDED_BACK))                             \
+			return hand_back(expr, econtext, isnull);                         \
+	} while (0)
 
 static Datum
 eval_qual(ExprState *state, ExprContext *econtext, bool *isnull)
 {
 	DjExpression *expr = state->evalfunc_private;
-	DJStatus status = run_kernel(expr, econtext);
+	DJStatus status;
 
-	if (unlikely(status == DJ_HANDED_BACK))
-		return hand_back(expr, econtext, isnull);
+	RUN_KERNEL(expr, econtext, isnull, status);
 	*isnull = false;
 	return BoolGetDatum(status == DJ_DONE);
 }
@@ -168,10 +159,9 @@ static Datum
 eval_leading_clauses(ExprState *state, ExprContext *econtext, bool *isnull)
 {
 	DjExpression *expr = state->evalfunc_private;
-	DJStatus status = run_kernel(expr, econtext);
+	DJStatus status;
 
-	if (unlikely(status == DJ_HANDED_BACK))
-		return hand_back(expr, econtext, isnull);
+	RUN_KERNEL(expr, econtext, isnull, status);
 	if (status == DJ_DONE)
 		return eval_interpreted(state, econtext, isnull);
 	*isnull = false;
@@ -183,11 +173,11 @@ static Datum
 eval_projection(ExprState *state, ExprContext *econtext, bool *isnull)
 {
 	DjExpression *expr = state->evalfunc_private;
+	DJStatus status;
 
 	expr->frame->base.values = (DJDatum *) state->resultslot->tts_values;
 	expr->frame->base.isnull = state->resultslot->tts_isnull;
-	if (unlikely(run_kernel(expr, econtext) != DJ_DONE))
-		return hand_back(expr, econtext, isnull);
+	RUN_KERNEL(expr, econtext, isnull, status);
 	return (Datum) 0;
 }
 
@@ -195,11 +185,11 @@ static Datum
 eval_value(ExprState *state, ExprContext *econtext, bool *isnull)
 {
 	DjExpression *expr = state->evalfunc_private;
+	DJStatus status;
 
 	expr->frame->base.values = (DJDatum *) &state->resvalue;
 	expr->frame->base.isnull = isnull;
-	if (unlikely(run_kernel(expr, econtext) != DJ_DONE))
-		return hand_back(expr, econtext, isnull);
+	RUN_KERNEL(expr, econtext, isnull, status);
 	return state->resvalue;
 }
 
@@ -207,15 +197,32 @@ static Datum
 eval_transitions(ExprState *state, ExprContext *econtext, bool *isnull)
 {
 	DjExpression *expr = state->evalfunc_private;
-	AggStatePerGroup states = ((AggState *) state->parent)->all_pergroups[0];
 
-	/* The row has been spilled. */
-	if (states == NULL)
-		return expr->interpreter(state, econtext, isnull);
-	expr->frame->base.group->transitions = (DJTransition *) states;
-	if (unlikely(run_kernel(expr, econtext) != DJ_DONE))
-		return hand_back(expr, econtext, isnull);
-	return (Datum) 0;
+	if (dj_offer_row(expr->transitions, econtext->ecxt_outertuple))
+		return (Datum) 0;
+	if (unlikely(expr->transitions->site.state == DJ_SITE_STOPPED))
+		give_up(expr, econtext);
+	return eval_interpreted(state, econtext, isnull);
+}
+
+/* A pipeline from the node's input takes over, and this site's rows with it.
+ */
+static Datum
+start_transitions(DjExpression *expr, ExprContext *econtext, bool *isnull)
+{
+	AggState *node = (AggState *) expr->state->parent;
+	MemoryContext old = MemoryContextSwitchTo(node->ss.ps.state->es_query_cxt);
+	DjSite *site;
+
+	expr->transitions = dj_stored_rows_pipeline(outerPlanState(node),
+												dj_transition_sink(node));
+	MemoryContextSwitchTo(old);
+	site = &expr->transitions->site;
+	site->covered_by = expr->site.covered_by;
+	site->countdown = 1;
+	expr->site.countdown = expr->site.interval;
+	expr->state->evalfunc = eval_transitions;
+	return eval_transitions(expr->state, econtext, isnull);
 }
 
 static const char *
@@ -229,12 +236,7 @@ lower_expression(DjSite *site, StringInfo description)
 	const char *refusal;
 	bool whole;
 
-	if (site->kind == DJ_KIND_TRANSITION)
-	{
-		expr->eval_kernel = eval_transitions;
-		refusal = dj_lower_transitions(&kernel, NIL, false);
-	}
-	else if (site->kind == DJ_KIND_QUAL)
+	if (site->kind == DJ_KIND_QUAL)
 	{
 		kernel.kernel = "qual";
 		refusal = dj_lower_qual(&kernel, &whole);
@@ -250,27 +252,28 @@ lower_expression(DjSite *site, StringInfo description)
 	}
 	if (refusal == NULL)
 		refusal = dj_describe_node(&kernel, description, &expr->frame);
-	if (refusal == NULL && site->kind == DJ_KIND_TRANSITION)
-	{
-		expr->frame->base.group = palloc0(sizeof(DJGroup));
-		expr->frame->state_context =
-			dj_state_context((AggState *) state->parent);
-	}
 	return refusal;
 }
+
+static Datum eval_counting(ExprState *state, ExprContext *econtext,
+						   bool *isnull);
 
 static pg_noinline Datum
 look_for_kernel(DjExpression *expr, ExprContext *econtext, bool *isnull)
 {
 	ExprState *state = expr->state;
+	DjSite *site = &expr->site;
 
 	expr->econtext = econtext;
-	if (dj_site_look(&expr->site))
-		state->evalfunc = expr->eval_kernel;
-	else if (expr->site.state == DJ_SITE_STOPPED)
+	site->covered_by = dj_covering_site(state, site->kind);
+	if (site->kind == DJ_KIND_TRANSITION)
+		return start_transitions(expr, econtext, isnull);
+
+	state->evalfunc = dj_site_look(site) ? expr->eval_kernel : eval_counting;
+	if (site->state == DJ_SITE_STOPPED)
 		give_up(expr, econtext);
 	else
-		return expr->interpreter(state, econtext, isnull);
+		site->countdown++; /* this row is about to be counted again */
 	return state->evalfunc(state, econtext, isnull);
 }
 
@@ -288,7 +291,10 @@ eval_counting(ExprState *state, ExprContext *econtext, bool *isnull)
 static Datum
 eval_first(ExprState *state, ExprContext *econtext, bool *isnull)
 {
+	DjSite *site = state->evalfunc_private;
+
 	CheckExprStillValid(state, econtext);
+	site->covered_by = dj_covering_site(state, site->kind);
 	state->evalfunc = eval_counting;
 	return eval_counting(state, econtext, isnull);
 }
@@ -320,13 +326,4 @@ dj_expression_attach(DjQuery *query, ExprState *state)
 	expr->interpreter = (ExprStateEvalFunc) state->evalfunc_private;
 	state->evalfunc = eval_first;
 	state->evalfunc_private = expr;
-}
-
-/* Lets a kernel that would do this expression's work too come first. */
-void
-dj_expression_cover(ExprState *state, const DjSite *wider)
-{
-	if (state != NULL &&
-		(state->evalfunc == eval_first || state->evalfunc == eval_counting))
-		((DjExpression *) state->evalfunc_private)->site.covered_by = wider;
 }

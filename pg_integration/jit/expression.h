@@ -9,6 +9,5 @@
 
 extern bool dj_expression_is_trivial(const ExprState *state);
 extern void dj_expression_attach(DjQuery *query, ExprState *state);
-extern void dj_expression_cover(ExprState *state, const DjSite *wider);
 
 #endif /* DJ_EXPRESSION_H */

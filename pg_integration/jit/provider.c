@@ -12,12 +12,10 @@
 
 #include "btree/btree.h"
 #include "inspect/explain.h"
+#include "jit/cut.h"
 #include "jit/expression.h"
 #include "jit/llvmjit.h"
 #include "server/compat.h"
-#include "sink/aggregate/aggregate.h"
-#include "source/heap.h"
-#include "stage/probe.h"
 
 PG_MODULE_MAGIC;
 
@@ -40,8 +38,12 @@ find_query(EState *estate)
 static bool
 compile_expr(ExprState *state)
 {
-	DjQuery *query = find_query(state->parent->state);
+	EState *estate = state->parent->state;
+	DjQuery *query;
 
+	if (estate->es_jit == NULL && dj_is_point_query(estate))
+		return false;
+	query = find_query(estate);
 	if (query == NULL)
 		return dj_llvmjit_if_loaded()->compile_expr(state);
 	if (dj_expression_is_trivial(state))
@@ -70,29 +72,6 @@ reset_after_error(void)
 		dj_llvmjit_if_loaded()->reset_after_error();
 }
 
-static bool
-attach_node(PlanState *node, void *context)
-{
-	DjQuery *query = context;
-	DjNode *ours = dj_query_node(query, node);
-
-	/* The walker comes to a subplan once for each use. */
-	if (ours->visited)
-		return false;
-	ours->visited = true;
-
-	planstate_tree_walker(node, DJ_WALKER(attach_node), query);
-	if (IsA(node, SeqScanState))
-		dj_scan_attach(query, (SeqScanState *) node);
-	else if (IsA(node, AggState))
-		dj_aggregate_attach(query, (AggState *) node);
-	else if (IsA(node, HashJoinState))
-		dj_probe_attach(query, (HashJoinState *) node);
-	else
-		dj_btree_attach(query, node);
-	return false;
-}
-
 /* A cursor comes here for every FETCH.  Nodes that have run are left alone. */
 static void
 executor_run(DJ_RUN_PARAMETERS)
@@ -102,14 +81,10 @@ executor_run(DJ_RUN_PARAMETERS)
 	DjQuery *query;
 
 	if ((estate->es_jit_flags & needed) == needed && jit_enabled &&
-		!desc->already_executed && dj_is_the_provider() &&
-		(query = find_query(estate)) != NULL && query->nodes == NULL)
-	{
-		MemoryContext old = MemoryContextSwitchTo(estate->es_query_cxt);
-
-		attach_node(desc->planstate, query);
-		MemoryContextSwitchTo(old);
-	}
+		!desc->already_executed && !dj_is_point_query(estate) &&
+		dj_is_the_provider() && (query = find_query(estate)) != NULL &&
+		query->nodes == NULL)
+		dj_cut_plan(query, desc->planstate);
 	(next_run_hook ? next_run_hook : standard_ExecutorRun)(DJ_RUN_ARGUMENTS);
 }
 

@@ -54,7 +54,6 @@ typedef struct DjFrame
 
 	const pg_tz *time_zone;	   /* in which the constants hold; NULL for any */
 	bool may_change_time_zone; /* while the kernel runs */
-	uint64 rescues; /* each costs more than interpreting would have */
 	MemoryContext state_context; /* of the aggregate states */
 } DjFrame;
 

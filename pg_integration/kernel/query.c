@@ -45,25 +45,3 @@ dj_query_alloc(const DjQuery *query, Size size)
 {
 	return MemoryContextAllocZero(query->estate->es_query_cxt, size);
 }
-
-/* Makes the entry if need be.  It is valid until the next call. */
-DjNode *
-dj_query_node(DjQuery *query, const PlanState *node)
-{
-	int id = node->plan->plan_node_id;
-
-	if (id >= query->num_nodes)
-	{
-		int count = 2 * id + 4;
-		DjNode *nodes = dj_query_alloc(query, count * sizeof(DjNode));
-
-		if (query->nodes != NULL)
-		{
-			memcpy(nodes, query->nodes, query->num_nodes * sizeof(DjNode));
-			pfree(query->nodes);
-		}
-		query->nodes = nodes;
-		query->num_nodes = count;
-	}
-	return &query->nodes[id];
-}

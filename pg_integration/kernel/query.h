@@ -13,15 +13,6 @@
 /* In JitContext.flags, tells our contexts from llvmjit's. */
 #define DJ_CONTEXT_FLAG (1 << 30)
 
-/* What a function that we put in a PlanState needs to find. */
-typedef struct DjNode
-{
-	bool visited;
-	struct DjScan *scan;
-	struct DjAggregate *aggregate; /* of this Agg node */
-	struct DjAggregate *consumer;  /* of the Agg node above */
-} DjNode;
-
 typedef struct DjQuery
 {
 	JitContext base; /* es_jit points here */
@@ -29,7 +20,7 @@ typedef struct DjQuery
 	DjEngine engine;
 	bool eager;
 
-	DjNode *nodes; /* by plan_node_id */
+	struct DjNode **nodes; /* by plan_node_id */
 	int num_nodes;
 	struct DjSiteList *sites;
 	struct DjMemory *plan_memory; /* see kernel/plan.h */
@@ -51,19 +42,11 @@ dj_may_deform(const DjQuery *query)
 	return (query->base.flags & PGJIT_DEFORM) != 0;
 }
 
-/* For a node that dj_query_node has seen. */
-static inline DjNode *
-dj_node_of(const PlanState *node)
-{
-	return &((DjQuery *) node->state->es_jit)->nodes[node->plan->plan_node_id];
-}
-
 /* Set once the server has taken our callbacks. */
 extern bool dj_provider_initialized;
 
 extern bool dj_is_the_provider(void);
 extern DjQuery *dj_query_create(EState *estate);
-extern DjNode *dj_query_node(DjQuery *query, const PlanState *node);
 extern void *dj_query_alloc(const DjQuery *query, Size size);
 
 #endif /* DJ_QUERY_H */

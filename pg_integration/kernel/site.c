@@ -13,10 +13,22 @@
 /* Enough to tell a bad fit from a few odd pages. */
 #define HAND_BACKS_TOLERATED 2000
 
+static int64
+rows_since_look(const DjSite *site)
+{
+	return site->interval - site->countdown;
+}
+
 static void
 credit_shape(DjSite *site)
 {
-	site->shape->interpreted_rows += site->interval - site->countdown;
+	site->shape->interpreted_rows += rows_since_look(site);
+}
+
+static bool
+has_kernel(const DjSite *site)
+{
+	return site->state == DJ_SITE_RUNNING || site->state == DJ_SITE_RESTING;
 }
 
 static void
@@ -31,6 +43,11 @@ release_sites(void *list)
 		stats->handed_back += site->handed_back;
 		if (site->state == DJ_SITE_WAITING)
 			credit_shape(site);
+		if (has_kernel(site))
+			dj_abandon_trial(&site->trial, &site->shape->verdict,
+							 rows_since_look(site));
+		else if (site->state != DJ_SITE_STOPPED)
+			dj_earn(rows_since_look(site));
 		if (site->shape != NULL)
 			dj_shape_unpin(site->shape);
 	}
@@ -62,6 +79,24 @@ dj_site_init(DjSite *site, DjQuery *query, DjKind kind, PlanState *node,
 }
 
 void
+dj_site_look_soon(DjSite *site)
+{
+	site->is_prepaid = true;
+	site->interval = site->countdown = 0;
+}
+
+/* Lists a node that can have no kernel of a kind. */
+void
+dj_note_obstacle(DjQuery *query, DjKind kind, PlanState *node,
+				 const char *reason)
+{
+	DjSite *site = dj_query_alloc(query, sizeof(DjSite));
+
+	dj_site_init(site, query, kind, node, NULL);
+	dj_site_stop(site, reason);
+}
+
+void
 dj_site_stop(DjSite *site, const char *reason)
 {
 	site->state = DJ_SITE_STOPPED;
@@ -90,7 +125,7 @@ must_yield(DjSite *site)
 
 	if (site->covered_by == NULL || site->covered_by->state == DJ_SITE_STOPPED)
 		return false;
-	site->postponed = site->covered_by->state == DJ_SITE_RUNNING;
+	site->postponed = has_kernel(site->covered_by);
 	return !(was_postponed && site->postponed);
 }
 
@@ -126,7 +161,8 @@ poll_shape(DjSite *site)
 	int64 unpaid;
 
 	credit_shape(site);
-	site->interval = Min(2 * site->interval, MAX_INTERVAL);
+	site->interval =
+		Min(Max(2 * site->interval, dj_lookup_rows), MAX_INTERVAL);
 
 	/* Look as soon as compiling is paid for: the session may not last. */
 	unpaid = dj_compile_rows - (int64) shape->interpreted_rows;
@@ -162,15 +198,40 @@ timed(void (*step)(DjSite *), DjSite *site, instr_time *total)
 	INSTR_TIME_ACCUM_DIFF(*total, end, start);
 }
 
+static void
+govern(DjSite *site, int64 rows)
+{
+	DjVerdict *verdict = &site->shape->verdict;
+	bool runs = true;
+
+	site->interval = PG_INT64_MAX / 2;
+	if (!site->query->eager && dj_sample_rows > 0)
+	{
+		runs = dj_govern(&site->trial, verdict, rows, &site->interval);
+		site->dropped |= verdict->loses;
+	}
+	site->countdown = site->interval;
+	site->state = runs ? DJ_SITE_RUNNING : DJ_SITE_RESTING;
+}
+
 /* The slow path of dj_site_tick. */
 bool
 dj_site_look(DjSite *site)
 {
 	JitInstrumentation *instr = &site->query->base.instr;
+	bool is_first = site->state == DJ_SITE_COLD;
 
-	if (site->state == DJ_SITE_COLD)
+	if (has_kernel(site))
 	{
-		if (must_yield(site))
+		govern(site, rows_since_look(site));
+		return site->state == DJ_SITE_RUNNING;
+	}
+
+	dj_earn(rows_since_look(site));
+	if (is_first)
+	{
+		if (must_yield(site) ||
+			!(site->query->eager || site->is_prepaid || dj_can_afford_look()))
 		{
 			site->interval = site->countdown = dj_lookup_rows;
 			return false;
@@ -179,5 +240,15 @@ dj_site_look(DjSite *site)
 	}
 	if (site->state == DJ_SITE_WAITING)
 		timed(poll_shape, site, &instr->emission_counter);
+
+	if (site->state == DJ_SITE_RUNNING)
+		govern(site, 0);
+	else if (is_first && !site->query->eager)
+	{
+		int64 unseen = dj_pay_for_look(site->shape ? site->shape->length : 0);
+
+		if (site->shape != NULL)
+			site->shape->interpreted_rows += unseen;
+	}
 	return site->state == DJ_SITE_RUNNING;
 }

@@ -11,7 +11,7 @@
 
 #include "lib/stringinfo.h"
 
-#include "code/shape.h"
+#include "kernel/governor.h"
 #include "kernel/query.h"
 
 typedef enum DjSiteState
@@ -19,6 +19,7 @@ typedef enum DjSiteState
 	DJ_SITE_COLD,
 	DJ_SITE_WAITING,
 	DJ_SITE_RUNNING,
+	DJ_SITE_RESTING, /* the governor keeps its kernel from these rows */
 	DJ_SITE_STOPPED
 } DjSiteState;
 
@@ -37,6 +38,7 @@ struct DjSite
 	int64 countdown; /* rows until the next look */
 	int64 interval;	 /* what the countdown started from */
 	const DJImage *image;
+	DjTrial trial;
 
 	uint64 rows; /* offered to the kernel */
 	uint64 pages;
@@ -53,6 +55,8 @@ struct DjSite
 	/* A site whose kernel would do this one's work too, and so comes first. */
 	const DjSite *covered_by;
 	bool postponed;
+	bool is_prepaid; /* its look is known to be cheap and to succeed */
+	bool dropped;	 /* the governor has found that its kernel loses */
 	DjSite *next;
 };
 
@@ -67,20 +71,22 @@ typedef struct DjSiteList
 extern void dj_site_init(DjSite *site, DjQuery *query, DjKind kind,
 						 PlanState *node, DjLowerCallback lower);
 extern bool dj_site_look(DjSite *site);
+extern void dj_site_look_soon(DjSite *site);
+extern void dj_note_obstacle(DjQuery *query, DjKind kind, PlanState *node,
+							 const char *reason);
 extern void dj_site_stop(DjSite *site, const char *reason);
 extern void dj_site_hand_back(DjSite *site, int rows);
 
 /*
- * Counts rows that are about to be processed, and returns whether the kernel
- * can take them.  It may wait, so no buffer lock may be held.
+ * Counts rows, and returns whether the kernel is to take the next ones.
+ *  It may wait, so no buffer lock may be held.
  */
 static inline bool
 dj_site_tick(DjSite *site, int rows)
 {
-	if (site->state == DJ_SITE_RUNNING)
-		return true;
 	site->countdown -= rows;
-	return site->countdown <= 0 && dj_site_look(site);
+	return likely(site->countdown > 0) ? site->state == DJ_SITE_RUNNING
+									   : dj_site_look(site);
 }
 
 #endif /* DJ_SITE_H */

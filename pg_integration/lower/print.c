@@ -64,7 +64,8 @@ dj_add_input(DjPrinter *printer, const char *name, DjInputForm form,
 	input->name = name;
 	input->form = form;
 	input->desc = desc;
-	if (list_length(printer->inputs) == DJ_MAX_INPUTS)
+	if (form != DJ_INPUT_COMPUTED &&
+		list_length(printer->inputs) == DJ_MAX_INPUTS)
 		dj_refuse(printer, "too many inputs");
 	printer->inputs = lappend(printer->inputs, input);
 	return list_length(printer->inputs) - 1;
@@ -388,6 +389,8 @@ write_program(const DjPrinter *printer, const char *kernel, DjProgram *program)
 	{
 		const Input *input = lfirst(cell);
 
+		if (input->form == DJ_INPUT_COMPUTED)
+			break;
 		appendStringInfo(&text, "\n(input %s %s", input->name,
 						 forms[input->form]);
 		dj_write_columns(&text,

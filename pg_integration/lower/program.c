@@ -192,7 +192,6 @@ run_rescue(void *info)
 
 	/* That may have run an init plan, and so anything. */
 	dj_frame_follow_time_zone(call->frame);
-	call->frame->rescues++;
 	call->isnull = result.isnull;
 	return result.value;
 }

@@ -23,13 +23,10 @@
 	List *range_table, List *privileges, bool report
 #define DJ_PRIVILEGES_ARGUMENTS range_table, privileges, report
 #define DJ_WALKER(function) (function)
-#define DJ_TUPLES_RETURNED(rel) ((rel)->pgstat_info->counts.tuples_returned)
 #else
 #define DJ_PRIVILEGES_PARAMETERS List *range_table, bool report
 #define DJ_PRIVILEGES_ARGUMENTS range_table, report
 #define DJ_WALKER(function) ((bool (*)())(function))
-#define DJ_TUPLES_RETURNED(rel)                                               \
-	((rel)->pgstat_info->t_counts.t_tuples_returned)
 #endif
 
 #if PG_VERSION_NUM >= 170000
@@ -63,8 +60,6 @@ dj_prepare_to_release(JitContext *context)
 #define dj_run_to_completion(desc) ExecutorRun(desc, ForwardScanDirection, 0)
 #define dj_is_old_or_new(var)                                                 \
 	((var)->varreturningtype != VAR_RETURNING_DEFAULT)
-#define dj_hash_entry_memory(agg)                                             \
-	MemoryContextMemAllocated((agg)->hash_tablecxt, true)
 #define dj_collation_is_c(collation)                                          \
 	(pg_newlocale_from_collation(collation)->collate_is_c)
 
@@ -118,7 +113,6 @@ dj_hash_step(ExprState *state, ExprEvalStep *step, bool *strict)
 #define dj_run_to_completion(desc)                                            \
 	ExecutorRun(desc, ForwardScanDirection, 0, true)
 #define dj_is_old_or_new(var) false
-#define dj_hash_entry_memory(agg) 0
 #define dj_collation_is_c(collation) lc_collate_is_c(collation)
 #define dj_expects_not_null(desc, column)                                     \
 	(TupleDescAttr(desc, column)->attnotnull)

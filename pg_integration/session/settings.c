@@ -22,6 +22,7 @@ bool dj_aggregate_enabled;
 bool dj_log_stats;
 int dj_lookup_rows;
 int dj_compile_rows;
+int dj_sample_rows;
 char *dj_compiler_path;
 int dj_max_compilers;
 int dj_compile_timeout_ms;
@@ -95,11 +96,15 @@ dj_define_settings(void)
 	define_integer(
 		"deformjit.lookup_rows",
 		"Rows that an expression or plan node sees before its kernel is looked up.",
-		&dj_lookup_rows, 500, 1, INT_MAX, PGC_USERSET, 0);
+		&dj_lookup_rows, DJ_DEFAULT_LOOKUP_ROWS, 1, INT_MAX, PGC_USERSET, 0);
 	define_integer(
 		"deformjit.compile_rows",
 		"Rows that a session interprets before it has their kernel compiled.",
 		&dj_compile_rows, 100000, 1, INT_MAX, PGC_USERSET, 0);
+	define_integer(
+		"deformjit.sample_rows",
+		"Rows over which a kernel, and then the interpreter, is timed.",
+		&dj_sample_rows, 128, 0, 1000000, PGC_USERSET, 0);
 	define_integer("deformjit.max_compilers",
 				   "Compilers that may run at once in the cluster.",
 				   &dj_max_compilers, 2, 1, DJ_MAX_COMPILERS, PGC_SIGHUP, 0);

@@ -18,6 +18,8 @@ typedef enum DjEngine
 	DJ_ENGINE_LLVMJIT
 } DjEngine;
 
+#define DJ_DEFAULT_LOOKUP_ROWS 500
+
 /* The upper bound of deformjit.max_compilers. */
 #define DJ_MAX_COMPILERS 64
 
@@ -28,6 +30,7 @@ extern bool dj_aggregate_enabled;
 extern bool dj_log_stats;
 extern int dj_lookup_rows;
 extern int dj_compile_rows;
+extern int dj_sample_rows;
 extern char *dj_compiler_path;
 extern int dj_max_compilers;
 extern int dj_compile_timeout_ms;

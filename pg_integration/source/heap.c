@@ -7,387 +7,199 @@
  * itself.  We only choose among the visible rows of the current page.  Each
  * returned row leaves the scan descriptor and the slot as the server would
  * have, so that its code can take over at any time, as it does going backward.
- *
- * A kernel looks ahead, so it neither calls a function nor raises an error. It
- * marks doubtful rows, and they meet the stock qual when their turn comes.
  */
 #include "postgres.h"
 
-#include "access/heapam.h"
-#include "access/tableam.h"
 #include "miscadmin.h"
-#include "storage/bufmgr.h"
 
-#include "jit/expression.h"
-#include "lower/lowering.h"
-#include "lower/node.h"
-#include "server/compat.h"
+#include "pipeline/batch.h"
 #include "server/heap.h"
-#include "server/memory.h"
 #include "source/heap.h"
+#include "stage/scan.h"
 
-/* Saves looking the node up for each row.  Only valid while it matches. */
-static const PlanState *last_node;
-static DjScan *last_scan;
-
-static const char *
-lower_scan(DjSite *site, StringInfo description)
+typedef struct Heap
 {
-	DjScan *scan = (DjScan *) site;
-	List *clauses = site->node->plan->qual;
-	DjLowering lowering = {site->query};
-	const char *refusal;
-	List *leading =
-		dj_leading_clauses(site, dj_lower_each(&lowering, clauses), &refusal);
-	DjNodeKernel kernel = {"scan",
-						   site,
-						   {NULL, site->node->ps_ExprContext},
-						   RelationGetDescr(scan->node->ss.ss_currentRelation),
-						   .sections = {{"where", leading}}};
+	DjBatch batch;
+	HeapScanDesc scan;
+	TupleTableSlot *slot;
+	int64 *rows_read; /* the table's statistic, or "uncounted" */
+	int64 uncounted;
+	bool on_page; /* the batch is where the scan descriptor is */
+} Heap;
 
-	scan->qual.is_whole = list_length(leading) == list_length(clauses);
-	return refusal ? refusal
-				   : dj_describe_node(&kernel, description, &scan->qual.frame);
+static TupleDesc
+table_desc(const PlanState *node)
+{
+	return RelationGetDescr(((const ScanState *) node)->ss_currentRelation);
+}
+
+static void
+describe(DjPipeline *pipeline, DjScript *script)
+{
+	dj_script_input(script, DJ_INPUT_PAGE, table_desc(pipeline->source));
+	dj_describe_scan(pipeline, script, pipeline->source);
 }
 
 /* Pages that were read one after another usually lie so in shared buffers. */
 static void
-enter_page(DjScan *scan, int first)
+enter_page(Heap *heap, int first)
 {
-	HeapScanDesc heap = scan->heap;
-	Relation table = scan->node->ss.ss_currentRelation;
-	DJPage *page = &scan->page;
+	DJPage *page = &heap->batch.page;
+	int count = dj_heap_page(heap->scan, &page->data, &page->visible);
 
-	scan->rows_read = pgstat_should_count_relation(table)
-						  ? &DJ_TUPLES_RETURNED(table)
-						  : &scan->uncounted;
-
-	page->data = BufferGetPage(heap->rs_cbuf);
+	heap->rows_read = dj_heap_rows_read(heap->scan, &heap->uncounted);
+	heap->on_page = true;
 	page->next = page->data + BLCKSZ;
-	page->visible = heap->rs_vistuples;
-	page->first = first;
-	page->count = (int) heap->rs_ntuples;
-	scan->on_page = true;
-	scan->selector = NULL;
+	dj_batch_enter(&heap->batch, first, count);
 
+	/* A first page may be all that is wanted. */
 	for (size_t offset = 0;
-		 offset < SizeOfPageHeaderData + page->count * sizeof(ItemIdData);
+		 heap->batch.consumed > 0 &&
+		 offset < SizeOfPageHeaderData + count * sizeof(ItemIdData);
 		 offset += 64)
 		__builtin_prefetch(page->next + offset);
 }
 
 /* Moves to the next unread row's page.  Returns false at the end. */
 static pg_noinline bool
-find_page(DjScan *scan)
+find_page(Heap *heap)
 {
-	ScanState *node = &scan->node->ss;
-	HeapScanDesc heap;
+	HeapScanDesc scan = heap->scan =
+		dj_heap_scan((ScanState *) heap->batch.node->state);
+	bool is_start = !dj_heap_has_started(scan);
 
-	/* A parallel scan gets its descriptor before it runs. */
-	if (node->ss_currentScanDesc == NULL)
-		node->ss_currentScanDesc = table_beginscan(
-			node->ss_currentRelation, node->ps.state->es_snapshot, 0, NULL);
-	heap = scan->heap = (HeapScanDesc) node->ss_currentScanDesc;
-	scan->is_simple = false;
-
-	if (heap->rs_inited)
+	/* After going backward, take up the page where the server left it. */
+	if (!is_start && !heap->on_page && dj_heap_rest_of_page(scan) >= 0)
 	{
-		/* After going backward, take up the page where the server left it. */
-		if (!scan->on_page &&
-			(int) heap->rs_cindex + 1 < (int) heap->rs_ntuples)
-		{
-			enter_page(scan, (int) heap->rs_cindex + 1);
-			return true;
-		}
-		heap->rs_cindex = heap->rs_ntuples - 1;
+		enter_page(heap, dj_heap_rest_of_page(scan));
+		return true;
 	}
-	else
-	{
-		scan->pass++;
-		scan->candidates = 0;
-	}
+	if (is_start)
+		dj_batch_start(&heap->batch);
 
-	scan->on_page = false;
-	if (!table_scan_getnextslot(&heap->rs_base, ForwardScanDirection,
-								scan->slot))
+	heap->on_page = false;
+	if (!dj_heap_next_page(scan, heap->slot))
+	{
+		dj_batch_finish(&heap->batch);
 		return false;
+	}
 
 	/* That fetched the page's first row, which is yet to be considered. */
-	enter_page(scan, 0);
-	(*scan->rows_read)--;
+	enter_page(heap, 0);
+	(*heap->rows_read)--;
+	if (is_start && heap->batch.pass == 1)
+		dj_batch_expect(&heap->batch,
+						(double) heap->batch.end * scan->rs_nblocks);
 	return true;
 }
 
-/* Tells a kernel whether the selection is its own. */
-static void
-hand_page_to(DjScan *scan, const void *selector)
-{
-	if (scan->page.selection == NULL)
-		scan->page.selection = dj_query_alloc(
-			scan->qual.site.query, MaxHeapTuplesPerPage * sizeof(uint32));
-	if (scan->selector != selector)
-		scan->page.selected = -1;
-}
-
-static void
-run_selector(DjScan *scan, DjSelector *selector)
-{
-	DJPage *page = &scan->page;
-	int undecided = 0;
-
-	hand_page_to(scan, selector);
-	selector->frame->base.page = page;
-	dj_frame_call(selector->frame, &selector->site);
-	scan->selector = selector;
-	scan->selection_is_whole = selector->is_whole;
-	scan->time_zone = selector->frame->time_zone;
-
-	for (int i = 0; i < page->selected; i++)
-		undecided += (page->selection[i] & DJ_UNDECIDED) != 0;
-	selector->site.rows += page->count - page->first;
-	selector->site.pages++;
-	selector->kept += page->selected;
-	scan->candidates += page->selected;
-	if (undecided > 0)
-		dj_site_hand_back(&selector->site, undecided);
-}
-
-/* Chooses how the rest of the page is filtered. */
-static pg_noinline void
-select_rows(DjScan *scan)
-{
-	DjSite *site = &scan->qual.site;
-	int rows = scan->page.count - scan->page.first;
-	DjSelector *selector =
-		scan->narrower ? scan->narrower->choose(scan->narrower, rows) : NULL;
-
-	if (selector == NULL && dj_site_tick(site, rows))
-		selector = &scan->qual;
-	if (selector != NULL)
-	{
-		dj_frame_set_parameters(selector->frame);
-		run_selector(scan, selector);
-		return;
-	}
-
-	/* The page itself stands for "every row". */
-	scan->selector = &scan->page;
-	scan->time_zone = NULL;
-	scan->candidates += rows;
-}
-
-/* Accounts for the rows before "row", of which "absorbed" passed the qual. */
-static inline void
-skip_to(DjScan *scan, int from, int row, int absorbed)
-{
-	Instrumentation *instrument = scan->node->ss.ps.instrument;
-	bool stops = row < scan->page.count;
-
-	scan->page.first = row + stops;
-	*scan->rows_read += row + stops - from;
-	if (unlikely(instrument != NULL))
-	{
-		instrument->nfiltered1 += row - from - absorbed;
-		instrument->tuplecount += absorbed;
-	}
-}
-
-/*
- * Returns the next row of the page that the parent may want, or the page's
- * count.  Sets *passed if it is known to pass the qual.
- */
-static inline int
-next_candidate(DjScan *scan, bool *passed)
-{
-	DJPage *page = &scan->page;
-	int from = page->first;
-	int row = from;
-
-	*passed = false;
-	if (scan->sink != NULL)
-	{
-		int selected = page->selected;
-
-		hand_page_to(scan, scan->sink);
-		page->absorbed = 0;
-		if (scan->sink->absorb(scan->sink, page, passed))
-		{
-			scan->selector = scan->sink;
-			row = page->first;
-			skip_to(scan, from, row, page->absorbed);
-			return row;
-		}
-		page->selected = selected;
-		if (scan->selector == scan->sink)
-			scan->selector = NULL;
-	}
-
-	if (unlikely(scan->selector == NULL ||
-				 !dj_is_present_time_zone(scan->time_zone)))
-	{
-		const PlanState *node = &scan->node->ss.ps;
-
-		select_rows(scan);
-		scan->is_simple =
-			scan->sink == NULL && node->instrument == NULL &&
-			scan->time_zone == NULL &&
-			(scan->selector == &scan->page ? node->qual == NULL
-										   : scan->selection_is_whole);
-	}
-	if (scan->selector != page)
-	{
-		uint32 entry = page->cursor < page->selected
-						   ? page->selection[page->cursor++]
-						   : (uint32) page->count << DJ_ROW_SHIFT;
-
-		row = (int) (entry >> DJ_ROW_SHIFT);
-		*passed = scan->selection_is_whole && !(entry & DJ_UNDECIDED);
-	}
-	skip_to(scan, from, row, 0);
-	return row;
-}
-
-/* Does what heap_getnextslot would have done on reaching this row. */
-static pg_attribute_always_inline TupleTableSlot *
-store_row(DjScan *scan, int row)
-{
-	HeapScanDesc heap = scan->heap;
-	TupleTableSlot *slot = scan->slot;
-	BufferHeapTupleTableSlot *buffer_slot = (BufferHeapTupleTableSlot *) slot;
-	Page page = (Page) scan->page.data;
-	OffsetNumber line = heap->rs_vistuples[row];
-	ItemId item = PageGetItemId(page, line);
-
-	heap->rs_cindex = row;
-	heap->rs_ctup.t_data = (HeapTupleHeader) PageGetItem(page, item);
-	heap->rs_ctup.t_len = ItemIdGetLength(item);
-	ItemPointerSetOffsetNumber(&heap->rs_ctup.t_self, line);
-
-	/* The parent may have cleared or materialized the slot. */
-	if (unlikely(buffer_slot->buffer != heap->rs_cbuf ||
-				 buffer_slot->base.tuple != &heap->rs_ctup))
-		return ExecStoreBufferHeapTuple(&heap->rs_ctup, slot, heap->rs_cbuf);
-
-	slot->tts_nvalid = 0;
-	slot->tts_tableOid = heap->rs_ctup.t_tableOid;
-	ItemPointerSet(&slot->tts_tid, heap->rs_cblock, line);
-	buffer_slot->base.off = 0;
-	return slot;
-}
-
 static pg_noinline TupleTableSlot *
-next_row(PlanState *node)
+next_row(DjNode *node)
 {
-	DjScan *scan = dj_node_of(node)->scan;
-	ExprContext *econtext = node->ps_ExprContext;
-	ProjectionInfo *projection = node->ps_ProjInfo;
+	Heap *heap = node->source;
+	DjBatch *batch = &heap->batch;
+	PlanState *state = node->state;
+	ExprContext *econtext = state->ps_ExprContext;
+	ProjectionInfo *projection = state->ps_ProjInfo;
 
-	last_node = node;
-	last_scan = scan;
-	if (unlikely(!ScanDirectionIsForward(node->state->es_direction)))
+	if (unlikely(!ScanDirectionIsForward(state->state->es_direction)))
 	{
-		scan->on_page = scan->is_simple = false;
-		return scan->stock(node);
+		heap->on_page = batch->is_simple = false;
+		return node->stock(state);
 	}
 
 	for (;;)
 	{
 		TupleTableSlot *slot;
 		bool passed;
+		int from;
 		int row;
 
 		CHECK_FOR_INTERRUPTS();
 		dj_reset_memory(econtext->ecxt_per_tuple_memory);
 
-		/* A rescan clears rs_inited, and may have changed the parameters. */
-		if (unlikely(!scan->on_page || !scan->heap->rs_inited ||
-					 scan->page.first >= scan->page.count) &&
-			!find_page(scan))
+		/* A rescan may have changed the parameters. */
+		if (unlikely(!heap->on_page || !dj_heap_has_started(heap->scan) ||
+					 batch->page.first == batch->end) &&
+			!find_page(heap))
 			return projection ? ExecClearTuple(projection->pi_state.resultslot)
 							  : NULL;
 
-		row = next_candidate(scan, &passed);
-		if (row == scan->page.count)
+		from = batch->page.first;
+		row = dj_batch_next(batch, &passed);
+		*heap->rows_read += batch->page.first - from;
+		if (row < 0)
 			continue;
-		slot = econtext->ecxt_scantuple = store_row(scan, row);
-		if (passed || ExecQual(node->qual, econtext))
+		slot = econtext->ecxt_scantuple =
+			dj_heap_store_row(heap->scan, batch->page.data, row, heap->slot);
+		if (passed || ExecQual(state->qual, econtext))
+		{
+			dj_batch_return(batch);
 			return projection ? ExecProject(projection) : slot;
-		InstrCountFiltered1(node, 1);
+		}
+		InstrCountFiltered1(state, 1);
 	}
 }
 
 static pg_noinline TupleTableSlot *
-project_row(PlanState *node)
+project_row(PlanState *state, TupleTableSlot *slot)
 {
-	dj_reset_memory(node->ps_ExprContext->ecxt_per_tuple_memory);
-	return ExecProject(node->ps_ProjInfo);
+	dj_reset_memory(state->ps_ExprContext->ecxt_per_tuple_memory);
+	state->ps_ExprContext->ecxt_scantuple = slot;
+	return ExecProject(state->ps_ProjInfo);
 }
 
 /* next_row, cut down to the common case: one more certain row of the page. */
 static TupleTableSlot *
-exec_scan(PlanState *node)
+fetch(DjNode *node)
 {
-	DjScan *scan = last_scan;
-	DJPage *page;
+	Heap *heap = node->source;
+	DjBatch *batch = &heap->batch;
+	PlanState *state = node->state;
+	int from = batch->page.first;
 	TupleTableSlot *slot;
 	int row;
 
-	if (unlikely(node != last_node || !scan->is_simple ||
-				 !scan->heap->rs_inited ||
-				 !ScanDirectionIsForward(node->state->es_direction) ||
-				 INTERRUPTS_PENDING_CONDITION()))
+	if (unlikely(!batch->is_simple || !dj_heap_has_started(heap->scan) ||
+				 !ScanDirectionIsForward(state->state->es_direction) ||
+				 INTERRUPTS_PENDING_CONDITION() ||
+				 (row = dj_batch_next_certain(batch)) < 0))
 		return next_row(node);
 
-	page = &scan->page;
-	row = page->first;
-	if (scan->selector != page)
-	{
-		if (page->cursor == page->selected ||
-			(page->selection[page->cursor] & DJ_UNDECIDED))
-			return next_row(node);
-		row = (int) (page->selection[page->cursor++] >> DJ_ROW_SHIFT);
-	}
-	else if (row == page->count)
-		return next_row(node);
-
-	*scan->rows_read += row + 1 - page->first;
-	page->first = row + 1;
-	slot = store_row(scan, row);
-	return node->ps_ProjInfo ? project_row(node) : slot;
+	*heap->rows_read += row + 1 - from;
+	slot = dj_heap_store_row(heap->scan, batch->page.data, row, heap->slot);
+	return state->ps_ProjInfo ? project_row(state, slot) : slot;
 }
 
-static const char *
-find_obstacle(const DjQuery *query, const SeqScanState *node)
+/* Most partitions of a large table are never read. */
+static TupleTableSlot *
+fetch_first(DjNode *node)
 {
-	if (!dj_scan_enabled)
-		return "deformjit.scan is off";
-	if (!dj_may_deform(query))
-		return "jit_tuple_deforming is off";
-	return dj_heap_obstacle(node->ss.ss_currentRelation,
-							query->estate->es_snapshot);
+	static const DjSourceMethods methods = {describe};
+	Heap *heap =
+		dj_query_alloc((DjQuery *) node->state->state->es_jit, sizeof(Heap));
+
+	heap->slot = ((ScanState *) node->state)->ss_ScanTupleSlot;
+	dj_batch_init(&heap->batch, node, &methods, table_desc(node->state));
+	node->source = heap;
+	node->fetch = fetch;
+	return next_row(node);
 }
 
 void
-dj_scan_attach(DjQuery *query, SeqScanState *node)
+dj_heap_source(DjNode *node)
 {
-	PlanState *state = &node->ss.ps;
-	const char *obstacle = find_obstacle(query, node);
-	DjScan *scan = dj_query_alloc(query, sizeof(DjScan));
+	PlanState *state = node->state;
+	DjQuery *query = (DjQuery *) state->state->es_jit;
+	const char *obstacle =
+		!dj_scan_enabled ? "deformjit.scan is off"
+		: !dj_may_deform(query)
+			? "jit_tuple_deforming is off"
+			: dj_heap_obstacle(((ScanState *) state)->ss_currentRelation,
+							   state->state->es_snapshot);
 
-	dj_site_init(&scan->qual.site, query, DJ_KIND_SCAN, state, lower_scan);
-	if (obstacle != NULL)
-	{
-		dj_site_stop(&scan->qual.site, obstacle);
-		return;
-	}
-	if (state->qual == NULL)
-		dj_site_stop(&scan->qual.site, "batched, but with no qual to compile");
-
-	last_node = NULL;
-	scan->node = node;
-	scan->slot = node->ss.ss_ScanTupleSlot;
-	scan->stock = state->ExecProcNodeReal;
-	dj_query_node(query, state)->scan = scan;
-	dj_expression_cover(state->qual, &scan->qual.site);
-	ExecSetExecProcNode(state, exec_scan);
+	if (obstacle == NULL)
+		node->fetch = fetch_first;
+	else
+		dj_note_obstacle(query, DJ_KIND_SCAN, state, obstacle);
 }

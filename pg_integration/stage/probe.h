@@ -2,11 +2,12 @@
  * probe.h
  *		Rejecting a hash join's probe rows inside the scan kernel.
  */
-#ifndef DJ_PROBE_H
-#define DJ_PROBE_H
+#ifndef DJ_STAGE_PROBE_H
+#define DJ_STAGE_PROBE_H
 
-#include "kernel/query.h"
+#include "pipeline/pipeline.h"
 
-extern void dj_probe_attach(DjQuery *query, HashJoinState *join);
+/* For the join's outer node.  NULL if the join needs every row. */
+extern DjHint *dj_probe_hint(HashJoinState *join);
 
-#endif /* DJ_PROBE_H */
+#endif /* DJ_STAGE_PROBE_H */

@@ -110,6 +110,9 @@ static Error writeResult(StringRef Bytes) {
 static Error run(const Description &D, Compilation &C, StringRef Text) {
   if (D.Kind == KernelKind::Btree)
     return fromDriver(createStringError("--run cannot build index pages"));
+  if (D.Kind == KernelKind::Pipeline)
+    return fromDriver(createStringError("--run has no stages and sinks to lend "
+                                        "a pipeline; those are the server's"));
   auto Rows = MemoryBuffer::getFileOrSTDIN(RowsPath);
   if (!Rows)
     return fromDriver(createFileError(RowsPath, Rows.getError()));

@@ -15,11 +15,12 @@ _SHRINK_SECONDS = 20
 
 
 def switching(after_rows: int) -> dict[str, str]:
-    """Kernels that an eager run has cached take over in mid-query."""
+    """Kernels that an eager run has cached take over in mid-query, and then take turns."""
     return {
         "jit": "on",
         "deformjit.compile": "background",
         "deformjit.lookup_rows": str(after_rows),
+        "deformjit.sample_rows": str((0, 1, 5, 30)[after_rows % 4]),
         "deformjit.compile_rows": str(2**31 - 1),
     }
 

@@ -1,5 +1,5 @@
 -- Checks DISTINCT aggregates with differing filters, with values that are equal but stored differently, and with too little memory.
--- RUN: %compare-script %s scan aggregate
+-- RUN: %compare-script %s aggregate
 SET max_parallel_workers_per_gather = 0;
 CREATE TABLE stock AS SELECT i AS id, nullif(i % 9, 8) AS shop, nullif((i * 31) % 2503, 0) AS item, i % 7 AS qty, round((i % 40) / 4.0, 2 + i % 3) AS price,
   CASE i % 101 WHEN 0 THEN 'NaN' WHEN 1 THEN '-0' WHEN 2 THEN 0 ELSE power(1.7::float8, i % 61) * (1 - i % 2 * 2) END::float8 AS f,

@@ -1,5 +1,5 @@
 -- Checks that tiny statements run many times from PL/pgSQL, from SQL functions in a filter and from triggers cost no more than without JIT.
--- RUN: %compare-script %s qual aggregate
+-- RUN: %compare-script %s aggregate
 CREATE TABLE account (id int PRIMARY KEY, owner int NOT NULL, balance numeric(12,2) NOT NULL);
 INSERT INTO account SELECT i, i % 2000, i % 500 FROM generate_series(1, 20000) i;
 CREATE INDEX ON account (owner);

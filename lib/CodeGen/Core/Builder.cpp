@@ -135,6 +135,15 @@ void Builder::prefetch(Value *Address) {
                   {Address, getInt32(0), getInt32(3), getInt32(1)});
 }
 
+Value *Builder::callPointer(Value *Base, size_t Offset, const Twine &Name,
+                            Type *Result, ArrayRef<Value *> Operands) {
+  SmallVector<Type *> Types;
+  for (Value *Operand : Operands)
+    Types.push_back(Operand->getType());
+  return CreateCall(FunctionType::get(Result, Types, false),
+                    load(getPtrTy(), Base, Offset, Name), Operands);
+}
+
 Value *Builder::anyBits(Value *V, int64_t Mask, const Twine &Name) {
   return CreateIsNotNull(CreateAnd(V, like(V, Mask)), Name);
 }

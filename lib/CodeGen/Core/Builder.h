@@ -65,6 +65,9 @@ public:
   /// Stores an i1 as a C bool.
   void store(Value *V, Value *Base, int64_t Offset = 0);
   void prefetch(Value *Address);
+  /// Calls the function whose address lies at \p Offset from \p Base.
+  Value *callPointer(Value *Base, size_t Offset, const Twine &Name,
+                     llvm::Type *Result, ArrayRef<Value *> Operands);
   /// Converts between the target's byte order and least significant first.
   Value *littleEndian(Value *V);
   /// Likewise for the order of a wide integer's 64-bit words.
@@ -72,6 +75,11 @@ public:
   /// A place for a value that changes in a loop. It ends up in a register.
   Value *variable(llvm::Type *Ty, const Twine &Name);
   Value *variable(Value *Initial, const Twine &Name);
+
+  /// Adds one to an i64 in memory.
+  void increment(Value *Address) {
+    store(CreateAdd(load(getInt64Ty(), Address), getInt64(1)), Address);
+  }
 
   /// A select that stays one, because a branch would be mispredicted.
   Value *choose(Value *Condition, Value *Then, Value *Else,

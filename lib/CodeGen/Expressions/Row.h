@@ -42,8 +42,10 @@ public:
   /// Jumps to \p Reject at the first that is not true.
   void require(ArrayRef<Expr> Clauses, BasicBlock *Reject);
 
-private:
+  /// Finds the columns of \p E here, so that a branch may evaluate it.
   void locate(const Expr &E);
+
+private:
   SqlValue emit(const Expr &E);
   SmallVector<SqlValue, 4> emitEach(ArrayRef<Expr> Exprs);
   SqlValue emitColumn(const Expr &E);
@@ -64,14 +66,6 @@ private:
   SmallVector<SqlValue> Bound;
   ArrayRef<SqlValue> RescueOperands;
 };
-
-/// Emits \p Body for a kernel that is called for one row: once for plain tuples
-/// if that is simpler, and once for any. \p Body ends its last block.
-void emitSingleRow(Kernel &K, ArrayRef<unsigned> Wanted, BasicBlock *HandBack,
-                   function_ref<void(Row &)> Body);
-
-/// For each input, one more than the last column that the kernel reads.
-SmallVector<unsigned, DJ_MAX_INPUTS> columnsRead(const Description &D);
 
 } // namespace deformjit
 

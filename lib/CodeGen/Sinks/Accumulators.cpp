@@ -13,7 +13,12 @@ using Predicate = llvm::CmpInst::Predicate;
 /// No sum has more than 2^63 terms, so this many spare bits rule out overflow.
 static constexpr unsigned CountBits = 63;
 
+/// More would only be copied to the stack.
+static constexpr size_t MaxStatesInRegisters = 16;
+
 void Accumulators::keepInRegisters() {
+  if (All.size() > MaxStatesInRegisters)
+    return;
   BasicBlock *Loop = K.block("states.loaded");
   Preheader = K.CreateBr(Loop);
   K.enter(Loop);
@@ -27,9 +32,11 @@ template <typename Emitter> auto Accumulators::beforeLoop(Emitter Emit) {
 }
 
 Value *Accumulators::transition() {
-  return K.at(K.load(K.getPtrTy(), Group, offsetof(DJGroup, transitions),
-                     "transitions"),
-              Current * sizeof(DJTransition));
+  Value *Array = KeyBytes
+                     ? K.load(K.getPtrTy(), Group,
+                              offsetof(DJGroup, transitions), "transitions")
+                     : Group;
+  return K.at(Array, Current * sizeof(DJTransition));
 }
 
 Accumulators::Cell Accumulators::cell(Home In, size_t Offset, llvm::Type *Ty) {
@@ -39,8 +46,9 @@ Accumulators::Cell Accumulators::cell(Home In, size_t Offset, llvm::Type *Ty) {
     if (In == Home::Array)
       return {K.at(K.load(K.getPtrTy(), transition()), DJ_ARRAY_DATA + Offset),
               Ty};
-    const size_t KeyBytes = K.description().Keys.size() * sizeof(DJKey);
-    return {K.at(Group, sizeof(DJGroup) + KeyBytes + Offset), Ty};
+    const size_t Start = KeyBytes ? sizeof(DJGroup) + *KeyBytes
+                                  : All.size() * sizeof(DJTransition);
+    return {K.at(Group, Start + Offset), Ty};
   };
   if (!Preheader)
     return InMemory();
@@ -99,13 +107,13 @@ void Accumulators::setValue(const SqlValue &Old, Value *Payload,
         K.choose(IsNull, Old.Datum, payloadToDatum(K, Old.Ty, Payload)));
 }
 
-void Accumulators::count(const SqlValue &V) {
+void Accumulators::emitCount(Row & /*R*/, const SqlValue &V) {
   add(cell(Home::Transition, 0, K.getInt64Ty()), K.getInt64(1), V.IsNull);
 }
 
 /// As int2_sum and int4_sum, which wrap, and float4pl and float8pl. A float sum
 /// starts as its first value, which may be -0.
-void Accumulators::sum(Row &R, const SqlValue &V) {
+void Accumulators::emitSum(Row &R, const SqlValue &V) {
   const SqlValue Old = value(V.Ty.isFloat() ? V.Ty : Type{TypeKind::Int8});
   Value *Term = V.Payload, *Sum = nullptr;
   if (V.Ty.isFloat()) {
@@ -143,10 +151,15 @@ void Accumulators::averageFloats(Row &R, const SqlValue &V) {
   Value *Squares =
       K.CreateFAdd(Old[2], K.CreateFDiv(Square, K.CreateFMul(Count, Old[0])));
 
-  // The first row of a group has no deviation, and is left to the server too.
+  // A group's first row has no deviation, unless it is NaN. A host's groups
+  // always start on the host.
+  Value *IsFirst = K.CreateFCmpOEQ(Old[0], K.like(X, 0));
+  if (!KeyBytes) {
+    Squares = K.CreateSelect(IsFirst, Old[2], Squares);
+    IsFirst = K.CreateAnd(IsFirst, K.CreateFCmpUNO(X, X));
+  }
   Value *Unusual = K.CreateOr(isInfinite(K, Sum), isInfinite(K, Squares));
-  R.handBackIf(K.CreateOr(Unusual, K.CreateFCmpOEQ(Old[0], K.like(X, 0))),
-               V.IsNull);
+  R.handBackIf(K.CreateOr(Unusual, IsFirst), V.IsNull);
   const Values New = {Count, Sum, Squares};
   for (unsigned I = 0; I < New.size(); ++I) {
     // Chosen as integers, which needs no branch on any target.
@@ -211,57 +224,110 @@ static Value *wins(Row &R, const SqlValue &V, const SqlValue &Old, bool IsMax) {
 }
 
 void Accumulators::extreme(Row &R, const SqlValue &V, bool IsMax) {
+  if (!V.Ty.isByValue())
+    return extremeVarlena(R, V, IsMax);
   const SqlValue Old = value(V.Ty);
   setValue(Old, K.choose(wins(R, V, Old, IsMax), V.Payload, Old.Payload),
            V.IsNull);
 }
 
 /// The runtime changes this state, so it is never kept in registers.
-void Accumulators::extremeNumeric(Row &R, const SqlValue &Input, bool IsMax) {
-  const SqlValue V = R.packed(Input);
+void Accumulators::extremeVarlena(Row &R, const SqlValue &Input, bool IsMax) {
+  const bool IsNumeric = Input.Ty.Kind == TypeKind::Numeric;
+  const SqlValue V = IsNumeric ? R.packed(Input) : Input;
   Value *State = beforeLoop([&] { return transition(); });
   Value *Datum = K.load(K.getInt64Ty(), State);
-  const SqlValue Old = fromDatum(
-      K, V.Ty, Datum, K.loadFlag(State, offsetof(DJTransition, isnull)));
+  const SqlValue Old =
+      fromDatum(K, IsNumeric ? V.Ty : Type{TypeKind::Text}, Datum,
+                K.loadFlag(State, offsetof(DJTransition, isnull)));
   Value *Wins = K.CreateAnd(wins(R, V, Old, IsMax), K.CreateNot(V.IsNull));
-  Commits.emplace_back([this, Wins, State, V] {
+  Commits.emplace_back([this, &R, Wins, State, V] {
     K.ifThen(
         K.CreateFreeze(Wins), "winner",
         [&] {
           K.callRuntime(offsetof(DJRuntime, keep_value), "keep_value",
-                        K.getVoidTy(), {K.frame(), State, V.Payload});
+                        K.getVoidTy(), {K.frame(), State, R.packed(V).Payload});
         },
         Odds::Unlikely);
   });
 }
 
-void Accumulators::advance(Row &R, Value *ToGroup) {
+void Accumulators::emitAverage(Row &R, const SqlValue &V) {
+  V.Ty.isFloat() ? averageFloats(R, V) : averageIntegers(V);
+}
+
+void Accumulators::emitExactSum(Row &R, const SqlValue &V) {
+  exactSum(R, V, false);
+}
+
+void Accumulators::emitExactSquares(Row &R, const SqlValue &V) {
+  exactSum(R, V, true);
+}
+
+void Accumulators::emitMin(Row &R, const SqlValue &V) { extreme(R, V, false); }
+
+void Accumulators::emitMax(Row &R, const SqlValue &V) { extreme(R, V, true); }
+
+void Accumulators::emitMinText(Row &R, const SqlValue &V) { emitMin(R, V); }
+
+void Accumulators::emitMaxText(Row &R, const SqlValue &V) { emitMax(R, V); }
+
+void Accumulators::emitCheckedSum(Row &R, const SqlValue &V) {
+  const SqlValue Old = value(V.Ty);
+  Value *Pair = K.CreateBinaryIntrinsic(
+      llvm::Intrinsic::sadd_with_overflow,
+      K.choose(Old.IsNull, K.getInt64(0), Old.Payload), V.Payload);
+  R.handBackIf(K.CreateExtractValue(Pair, 1, "overflow"), V.IsNull);
+  setValue(Old, K.CreateExtractValue(Pair, 0), V.IsNull);
+}
+
+void Accumulators::bits(const SqlValue &V, llvm::Instruction::BinaryOps Op) {
+  const SqlValue Old = value(V.Ty);
+  Value *Both = K.CreateBinOp(Op, Old.Payload, V.Payload);
+  setValue(Old, K.choose(Old.IsNull, V.Payload, Both), V.IsNull);
+}
+
+void Accumulators::emitBitAnd(Row & /*R*/, const SqlValue &V) {
+  bits(V, llvm::Instruction::And);
+}
+
+void Accumulators::emitBitOr(Row & /*R*/, const SqlValue &V) {
+  bits(V, llvm::Instruction::Or);
+}
+
+void Accumulators::emitBitXor(Row & /*R*/, const SqlValue &V) {
+  bits(V, llvm::Instruction::Xor);
+}
+
+void Accumulators::emitServer(Row & /*R*/, const SqlValue & /*V*/) {
+  llvm_unreachable("the sink calls the server");
+}
+
+void Accumulators::prepare(unsigned Index, Row &R, const SqlValue &V,
+                           Value *ToGroup) {
   Group = ToGroup;
-  Current = 0;
-  for (const Accumulator &A : K.description().Accumulators) {
-    const SqlValue V = R.evaluate(A.Operand);
-    switch (A.Kind) {
-    case AccumulatorKind::Count:
-      count(V);
-      break;
-    case AccumulatorKind::Sum:
-      sum(R, V);
-      break;
-    case AccumulatorKind::Average:
-      V.Ty.isFloat() ? averageFloats(R, V) : averageIntegers(V);
-      break;
-    case AccumulatorKind::ExactSum:
-    case AccumulatorKind::ExactSquares:
-      exactSum(R, V, A.Kind == AccumulatorKind::ExactSquares);
-      break;
-    case AccumulatorKind::Min:
-    case AccumulatorKind::Max:
-      V.Ty.isByValue() ? extreme(R, V, A.Kind == AccumulatorKind::Max)
-                       : extremeNumeric(R, V, A.Kind == AccumulatorKind::Max);
-      break;
-    }
-    ++Current;
+  Current = Index;
+  switch (All[Index].Kind) {
+#define ACCUMULATOR(Name, Spelling, Operands)                                  \
+  case AccumulatorKind::Name:                                                  \
+    return emit##Name(R, V);
+#include "deformjit/Accumulators.def"
   }
+}
+
+void Accumulators::commit() {
   for (const auto &Commit : std::exchange(Commits, {}))
     Commit();
+}
+
+void Accumulators::lend(unsigned Index, function_ref<void()> Use) {
+  SmallVector<Register> Lent;
+  for (const auto &[Key, Entry] : Registers)
+    if (std::get<unsigned>(Key) == Index && std::get<Home>(Key) != Home::Sum)
+      Lent.push_back(Entry);
+  for (const Register &Entry : Lent)
+    K.store(K.load(Entry.InMemory.Ty, Entry.Variable), Entry.InMemory.Address);
+  Use();
+  for (const Register &Entry : Lent)
+    K.store(K.load(Entry.InMemory.Ty, Entry.InMemory.Address), Entry.Variable);
 }

@@ -18,13 +18,21 @@ namespace deformjit {
 
 class Accumulators {
 public:
-  explicit Accumulators(Kernel &K) : K(K) {}
+  /// With \p KeyBytes a group is a DJGroup. Without, it is the states
+  /// themselves.
+  Accumulators(Kernel &K, ArrayRef<Accumulator> All,
+               std::optional<size_t> KeyBytes)
+      : K(K), All(All), KeyBytes(KeyBytes) {}
 
   /// Loads the one group's states here, and keeps them until writeBack().
   void keepInRegisters();
 
-  /// Adds a row to \p ToGroup. It changes no state unless it can change all.
-  void advance(Row &R, Value *ToGroup);
+  /// Makes an accumulator's checks for adding \p V to \p ToGroup. Nothing
+  /// changes until commit().
+  void prepare(unsigned Index, Row &R, const SqlValue &V, Value *ToGroup);
+  void commit();
+  /// Has an accumulator's state in memory while \p Use runs.
+  void lend(unsigned Index, function_ref<void()> Use);
   void writeBack();
   std::vector<DJSumLayout> takeSums() { return std::move(Sums); }
 
@@ -46,15 +54,25 @@ private:
   SqlValue value(Type Ty);
   DJSumLayout sumLayout(const Decimal &D, bool WithSquares);
 
-  void count(const SqlValue &V);
-  void sum(Row &R, const SqlValue &V);
+#define ACCUMULATOR(Name, Spelling, Operands)                                  \
+  void emit##Name(Row &R, const SqlValue &V);
+#include "deformjit/Accumulators.def"
   void averageIntegers(const SqlValue &V);
   void averageFloats(Row &R, const SqlValue &V);
   void exactSum(Row &R, const SqlValue &V, bool WithSquares);
   void extreme(Row &R, const SqlValue &V, bool IsMax);
-  void extremeNumeric(Row &R, const SqlValue &V, bool IsMax);
+  void extremeVarlena(Row &R, const SqlValue &V, bool IsMax);
+  void bits(const SqlValue &V, llvm::Instruction::BinaryOps Op);
+
+  // Intervals.cpp
+  void withState(Row &R, const SqlValue &V, function_ref<void(Value *)> Change);
+  void extremeInterval(Row &R, const SqlValue &V, bool IsMax);
+  void sumIntervals(Row &R, const SqlValue &V, size_t Sum,
+                    std::optional<size_t> Count);
 
   Kernel &K;
+  ArrayRef<Accumulator> All;
+  std::optional<size_t> KeyBytes;
   llvm::Instruction *Preheader = nullptr;
   Value *Group = nullptr;
   unsigned Current = 0;

@@ -1,7 +1,6 @@
 //===- Page.cpp - Loops over the rows of a page ---------------------------===//
 
 #include "Sources/Page.h"
-#include "Emitters.h"
 #include "deformjit/Format.h"
 
 using namespace deformjit;
@@ -80,14 +79,13 @@ void Page::forEachRow(const Loop &L) {
     K.leaveIf(K.CreateICmpSGE(S.Position, End), Done, Odds::Unlikely);
     Value *Offset = nullptr;
     if (L.Selected) {
-      S.Entry =
-          K.loadUnsigned(32, K.element(Selection, S.Position, 4), 0, "entry");
+      S.Entry = K.loadUnsigned(32, K.element(List, S.Position, 4), 0, "entry");
       K.leaveIf(K.anyBits(S.Entry, DJ_UNDECIDED), HandBack, Odds::Unlikely);
       Offset = K.CreateAnd(S.Entry, DJ_OFFSET_MASK);
     } else {
       Offset = tupleOffset(S.Position);
       S.Entry = K.CreateOr(K.CreateShl(S.Position, DJ_ROW_SHIFT), Offset);
-      if (L.Wanted > 0)
+      if (L.Wanted > 0 && L.IsHot)
         prefetch(Offset, L.Wanted);
     }
 
@@ -108,7 +106,7 @@ void Page::forEachRow(const Loop &L) {
     K.CreateBr(Head);
   };
 
-  const bool HasPlainLoop = L.Wanted > 0;
+  const bool HasPlainLoop = L.Wanted > 0 && L.IsHot;
   BasicBlock *First = HasPlainLoop ? K.block("rows.plain") : Sparse;
   K.CreateBr(First);
   if (HasPlainLoop) {
@@ -133,17 +131,17 @@ void Page::stopAtEnd() {
 //     selection[n] = entry;
 //     n += clauses(entry);    // no branch on the outcome
 //   }
-void Page::selectPass(ArrayRef<Expr> Clauses, bool Selected) {
+void Page::selectPass(ArrayRef<Expr> Clauses, Value *To, Value *InTurn) {
   Value *Count = K.variable(K.getInt64(0), "kept");
   auto Keep = [&](const Step &S, Value *Entry, Value *Passes) {
     Value *N = K.load(K.getInt64Ty(), Count);
-    K.store(K.CreateTrunc(Entry, K.getInt32Ty()), K.element(Selection, N, 4));
+    K.store(K.CreateTrunc(Entry, K.getInt32Ty()), K.element(To, N, 4));
     K.store(K.CreateAdd(N, K.CreateZExt(Passes, K.getInt64Ty())), Count);
     K.CreateBr(S.Next);
   };
-  forEachRow({Selected, columnsRead(Clauses, 0),
+  forEachRow({List != nullptr, columnsRead(Clauses, 0),
               [&](Row &R, const Step &S) {
-                R.setInTurn(K.getFalse());
+                R.setInTurn(InTurn);
                 ArrayRef<Expr> Rest = Clauses;
                 for (size_t N = 0; (N = countBranchless(Rest)) < Rest.size();
                      Rest = Rest.drop_front(N))
@@ -155,11 +153,13 @@ void Page::selectPass(ArrayRef<Expr> Clauses, bool Selected) {
               }});
   set(offsetof(DJPage, selected), K.load(K.getInt64Ty(), Count));
   set(offsetof(DJPage, cursor), K.getInt64(0));
+  List = To;
 }
 
 /// Clauses share a pass while they are cheap and no varlena lies between their
 /// columns. Each later pass sees only the rows that passed the ones before.
-void Page::select(ArrayRef<Expr> Clauses) {
+void Page::select(ArrayRef<Expr> Clauses, Value *Start, Value *InTurn) {
+  Value *To = K.element(Selection, Start, 4);
   auto VarlenasRead = [&](ArrayRef<Expr> Some) {
     return llvm::count_if(llvm::seq(0U, columnsRead(Some, 0)), [&](unsigned I) {
       return Layout[I].Ty.width() == 0;
@@ -173,13 +173,7 @@ void Page::select(ArrayRef<Expr> Clauses) {
              VarlenasRead(Clauses.front()))
         --Count;
     }
-    selectPass(Clauses.take_front(Count), Pass > 1);
+    selectPass(Clauses.take_front(Count), To, InTurn);
     Clauses = Clauses.drop_front(Count);
   }
-}
-
-void deformjit::emitScan(llvm::Module &M, const Description &D) {
-  Kernel K(M, D);
-  Page(K).select(D.Clauses);
-  K.finish(DJ_DONE);
 }

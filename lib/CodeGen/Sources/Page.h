@@ -31,24 +31,28 @@ public:
     /// Both end their last block. Body may be emitted more than once.
     function_ref<void(Row &, const Step &)> Body;
     function_ref<void(const Step &)> HandBack;
+    /// Worth a second copy of Body, for tuples without NULLs.
+    bool IsHot = true;
   };
   void forEachRow(const Loop &L);
   /// Records how far a loop has got. The caller deals with the row at \p S.
   void stopAt(const Step &S);
   void stopAtEnd();
 
-  /// Fills the selection with the rows from `first` that pass the clauses or
-  /// are undecided, and sets `selected` and `cursor`.
-  void select(ArrayRef<Expr> Clauses);
+  /// Lists the rows that pass the clauses or are undecided, of those from
+  /// `first` or else of the last list, and sets `selected` and `cursor`. The
+  /// list starts \p Start entries into the selection. \p InTurn is Row's.
+  void select(ArrayRef<Expr> Clauses, Value *Start, Value *InTurn);
 
 private:
   Value *tupleOffset(Value *Position);
   void prefetch(Value *Offset, unsigned Wanted);
-  void selectPass(ArrayRef<Expr> Clauses, bool Selected);
+  void selectPass(ArrayRef<Expr> Clauses, Value *To, Value *InTurn);
 
   Kernel &K;
   const FinalizedLayout &Layout;
   Value *Address, *Data, *NextPage, *Visible, *Selection;
+  Value *List = nullptr; ///< That the last pass has made.
 };
 
 } // namespace deformjit

@@ -58,13 +58,9 @@ Value *Kernel::isPending(unsigned Index) {
 
 Value *Kernel::callRuntime(size_t Offset, const Twine &Name, llvm::Type *Result,
                            ArrayRef<Value *> Operands) {
-  SmallVector<llvm::Type *> Types;
-  for (Value *Operand : Operands)
-    Types.push_back(Operand->getType());
   // Calls are rare or slow, so this is not worth a register.
   Value *Runtime = load(getPtrTy(), frame(), offsetof(DJFrame, runtime));
-  return CreateCall(llvm::FunctionType::get(Result, Types, false),
-                    load(getPtrTy(), Runtime, Offset, Name), Operands);
+  return callPointer(Runtime, Offset, Name, Result, Operands);
 }
 
 Value *Kernel::hasAllocated() {

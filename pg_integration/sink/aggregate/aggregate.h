@@ -1,12 +1,24 @@
 /*
  * aggregate.h
- *		Aggregate kernels, between an Agg node and its input.
+ *		The sinks that aggregate.
+ *
+ * Each returns NULL if it cannot serve the node, and may say why in *obstacle.
  */
-#ifndef DJ_AGGREGATE_AGGREGATE_H
-#define DJ_AGGREGATE_AGGREGATE_H
+#ifndef DJ_SINK_AGGREGATE_H
+#define DJ_SINK_AGGREGATE_H
 
-#include "kernel/query.h"
+#include "pipeline/pipeline.h"
 
-extern void dj_aggregate_attach(DjQuery *query, AggState *node);
+/* For the input of a plain or sorted Agg node. */
+extern DjSink *dj_stream_sink(AggState *node, const char **obstacle);
 
-#endif /* DJ_AGGREGATE_AGGREGATE_H */
+/* For the input of an Agg node that hashes. */
+extern DjSink *dj_hashed_sink(AggState *node, const char **obstacle);
+
+/* For the input of a Sort under an Agg, Group or Unique node. */
+extern DjSink *dj_presort_sink(SortState *sort, PlanState *parent);
+
+/* Only advances the states that the node has found for a row. */
+extern DjSink *dj_transition_sink(AggState *node);
+
+#endif /* DJ_SINK_AGGREGATE_H */

@@ -1,223 +1,286 @@
 /*
  * groups.c
- *		The groups that aggregate kernels know.
+ *		The groups of one hashed grouping set.
+ *
+ * An entry is its key, in an aliased table a pointer, the states, and the
+ * carried columns: their datums, and then their NULL flags.
  */
 #include "postgres.h"
 
+#include "executor/executor.h"
 #include "miscadmin.h"
-#include "utils/memutils.h"
+#include "utils/syscache.h"
 
-#include "server/compat.h"
 #include "sink/aggregate/groups.h"
-#include "sink/aggregate/sums.h"
+#include "sink/aggregate/proof.h"
 
-#define INITIAL_BUCKET_BITS 8
+/* Groups that are hashed at once, and fetched ahead of their turn. */
+#define ORDER_BATCH 32
+#define READ_AHEAD 8
 
-/*
- * Each collision is a mispredicted branch, so small tables are kept sparse.
- * Once they outgrow the CPU's caches, their size matters more.
- */
-#define SPARSE_UP_TO_BITS 15
-#define SPARSE_FACTOR 8
-
-static DJKey *
-keys_of(DJGroup *group)
-{
-	return (DJKey *) (group + 1);
-}
+/* Further spellings are looked up each time, and take no memory. */
+#define SPARE_ALIASES 1000
 
 static bool
-is_hashed(const DjGroups *groups)
+is_same_group(void *owner, uint32 number)
 {
-	return groups->node->aggstrategy == AGG_HASHED;
+	DjGroups *groups = owner;
+	const DjTable *table = &groups->table;
+
+	dj_table_read_key(table, dj_table_entry(table, number), groups->values,
+					  groups->isnull, groups->scratch);
+
+	/* From the last key, like the server. */
+	for (int i = table->num_keys; i-- > 0;)
+	{
+		int column = table->keys[i].column;
+
+		if (groups->isnull[column] != groups->wanted_nulls[column] ||
+			(!groups->isnull[column] &&
+			 !DatumGetBool(FunctionCall2Coll(
+				 &groups->equalities[i],
+				 groups->order.perhash->aggnode->grpCollations[i],
+				 groups->wanted[column], groups->values[column]))))
+			return false;
+	}
+	return true;
 }
 
+/* Returns false if a function that it needs has been dropped. */
+bool
+dj_groups_init(DjGroups *groups, DjStates *states, int set)
+{
+	AggState *node = states->node;
+	AggStatePerHash perhash = &node->perhash[set];
+	TupleDesc input = ExecGetResultType(outerPlanState(node));
+	int num_keys = perhash->numCols;
+	bool is_aliased = false;
+
+	*groups = (DjGroups) {.states = states,
+						  .num_carried = perhash->numhashGrpCols - num_keys,
+						  .values = palloc0(input->natts * sizeof(Datum)),
+						  .isnull = palloc0(input->natts * sizeof(bool)),
+						  .scratch = palloc(num_keys * DJ_KEY_SCRATCH)};
+	dj_table_init(&groups->table, input, num_keys,
+				  perhash->hashGrpColIdxInput);
+	groups->carried = palloc(groups->num_carried * sizeof(DjGroupKey));
+	for (int i = 0; i < groups->num_carried; i++)
+		groups->carried[i] = dj_table_column(
+			input, perhash->hashGrpColIdxInput[num_keys + i] - 1);
+
+	for (int i = 0; i < num_keys; i++)
+		is_aliased |= !dj_equality_is_bytewise(
+			perhash->eqfuncoids[i], perhash->aggnode->grpCollations[i]);
+	dj_order_init(&groups->order, node, perhash, is_same_group, groups);
+	if (!is_aliased)
+		return true;
+
+	groups->equalities = palloc(num_keys * sizeof(FmgrInfo));
+	for (int i = 0; i < num_keys; i++)
+	{
+		if (!SearchSysCacheExists1(PROCOID, perhash->eqfuncoids[i]))
+			return false;
+		fmgr_info(perhash->eqfuncoids[i], &groups->equalities[i]);
+	}
+	return true;
+}
+
+static inline Datum *
+carried_values(const DjGroups *groups, void *states)
+{
+	return (Datum *) ((char *) states + groups->states->size);
+}
+
+static inline void *
+add_entry(DjGroups *groups, uint32 hash, const Datum *values,
+		  const bool *isnull)
+{
+	void *states = dj_table_payload(
+		&groups->table, dj_table_add(&groups->table, hash, values));
+	Datum *carried;
+	bool *carried_nulls;
+
+	if (groups->equalities != NULL)
+	{
+		*(void **) states = (void **) states + 1;
+		states = (void **) states + 1;
+	}
+	carried = carried_values(groups, states);
+	carried_nulls = (bool *) (carried + groups->num_carried);
+	for (int i = 0; i < groups->num_carried; i++)
+	{
+		const DjGroupKey *column = &groups->carried[i];
+
+		carried_nulls[i] = isnull[column->column];
+		carried[i] = carried_nulls[i]
+						 ? 0
+						 : dj_table_copy(&groups->table,
+										 values[column->column], column);
+	}
+	groups->num_groups++;
+	return states;
+}
+
+static uint32
+import_group(void *owner, const AggStatePerGroupData *servers)
+{
+	DjGroups *groups = owner;
+	DjTable *table = &groups->table;
+	AggStatePerHash perhash = groups->order.perhash;
+	void *states;
+
+	for (int i = 0; i < perhash->numhashGrpCols; i++)
+	{
+		int column = perhash->hashGrpColIdxInput[i] - 1;
+
+		groups->values[column] = perhash->hashslot->tts_values[i];
+		groups->isnull[column] = perhash->hashslot->tts_isnull[i];
+	}
+	states = add_entry(groups,
+					   dj_table_set_key(table, groups->values, groups->isnull),
+					   groups->values, groups->isnull);
+	memset(states, 0, groups->states->size);
+	if (groups->states->count > 0)
+		memcpy(states, servers, groups->states->count * sizeof(DJTransition));
+	if (table->count >= table->grow_at)
+		dj_table_grow(table, SIZE_MAX);
+	dj_reset_memory(CurrentMemoryContext);
+	return table->count - 1;
+}
+
+/* Begins with the server's groups, or none.  It resets the current memory. */
 void
-dj_groups_init(DjGroups *groups, AggState *node)
+dj_groups_start(DjGroups *groups, MemoryContext context, double expected,
+				Size limit, bool take_over)
 {
-	const Agg *plan = (const Agg *) node->ss.ps.plan;
+	Size size = groups->table.key_size +
+				(groups->equalities ? sizeof(void *) : 0) +
+				groups->states->size +
+				groups->num_carried * (sizeof(Datum) + sizeof(bool));
 
-	groups->node = node;
-	groups->num_keys = plan->numCols;
-}
-
-static void
-merge_group(DjGroups *groups, DJGroup *group)
-{
-	AggState *node = groups->node;
-	const char *sums = (const char *) (keys_of(group) + groups->num_keys);
-
-	for (uint32 i = 0; i < groups->layout->header->sum_count; i++)
-	{
-		const DJSumLayout *layout = &groups->layout->sums[i];
-
-		dj_merge_sum(node, layout, (const DJSum *) (sums + layout->offset),
-					 &group->transitions[layout->accumulator]);
-	}
-	ResetExprContext(node->tmpcontext);
-}
-
-static void
-merge_all(DjGroups *groups)
-{
-	AggState *node = groups->node;
-	MemoryContext old =
-		MemoryContextSwitchTo(node->tmpcontext->ecxt_per_tuple_memory);
-
-	node->curaggcontext =
-		is_hashed(groups) ? node->hashcontext : node->aggcontexts[0];
-	if (groups->single != NULL)
-		merge_group(groups, groups->single);
-	for (uint64 i = 0;
-		 groups->buckets && i < UINT64CONST(1) << groups->bucket_bits; i++)
-	{
-		CHECK_FOR_INTERRUPTS();
-		for (DJGroup *group = groups->buckets[i]; group; group = group->next)
-			merge_group(groups, group);
-	}
-	MemoryContextSwitchTo(old);
-}
-
-/* Gives the server all that it lacks, and forgets every group. */
-void
-dj_groups_flush(DjGroups *groups)
-{
-	if (groups->layout == NULL)
-		return;
-	if (groups->layout->header->sum_count > 0)
-		merge_all(groups);
-	MemoryContextReset(groups->context);
-	groups->layout = NULL;
-	groups->single = groups->pending = NULL;
-	groups->buckets = NULL;
-	groups->count = 0;
-}
-
-static void
-link_group(DjGroups *groups, DJGroup *group)
-{
-	DJGroup **bucket =
-		&groups->buckets[group->hash >> (64 - groups->bucket_bits)];
-
-	group->next = *bucket;
-	*bucket = group;
-}
-
-static void
-resize(DjGroups *groups, int bits)
-{
-	DJGroup **old = groups->buckets;
-	uint64 old_size = old ? UINT64CONST(1) << groups->bucket_bits : 0;
-
-	groups->buckets =
-		MemoryContextAllocExtended(groups->context, sizeof(DJGroup *) << bits,
-								   MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
-	groups->bucket_bits = bits;
-	for (uint64 i = 0; i < old_size; i++)
-	{
-		for (DJGroup *group = old[i], *next; group != NULL; group = next)
-		{
-			next = group->next;
-			link_group(groups, group);
-		}
-	}
-	if (old != NULL)
-		pfree(old);
-}
-
-static DJGroup *
-allocate_group(DjGroups *groups)
-{
-	uint32 sums = groups->layout->header->sum_count;
-
-	return MemoryContextAllocZero(
-		groups->context,
-		sizeof(DJGroup) + groups->num_keys * sizeof(DJKey) +
-			(sums > 0 ? dj_sum_end(&groups->layout->sums[sums - 1]) : 0));
-}
-
-/* The kernels of different partitions share groups if their sums are alike. */
-void
-dj_groups_adopt_layout(DjGroups *groups, const DJImage *image)
-{
-	const DJImage *old = groups->layout;
-	uint32 count = image->header->sum_count;
-
-	if (old != NULL &&
-		(old->header->sum_count != count ||
-		 memcmp(old->sums, image->sums, count * sizeof(DJSumLayout)) != 0))
-		dj_groups_flush(groups);
-	groups->layout = image;
-
-	if (groups->context == NULL)
-	{
-		MemoryContext parent = groups->node->ss.ps.state->es_query_cxt;
-
-		/* Small blocks, so that its size follows its contents closely. */
-		groups->context = AllocSetContextCreate(parent, "deformjit groups", 0,
-												ALLOCSET_DEFAULT_INITSIZE,
-												(Size) 256 * 1024);
-		groups->new_keys =
-			MemoryContextAllocZero(parent, groups->num_keys * sizeof(DJKey));
-	}
-	if (is_hashed(groups) && groups->buckets == NULL)
-		resize(groups, INITIAL_BUCKET_BITS);
+	dj_table_start(&groups->table, context, MAXALIGN(size), expected, limit);
+	groups->num_groups = 0;
+	groups->listing = NULL;
+	if (take_over)
+		dj_order_take_over(&groups->order, context, import_group);
+	else
+		dj_order_restart(&groups->order, context);
 }
 
 /*
- * Notes the key with which a kernel has just returned DJ_NEW_GROUP.  Its bytes
- * are in the row, which does not last.
+ * In an aliased table, returns the states of the group whose key is equal to
+ * the table's "key" and the row's, or NULL.  *hash changes from that of the
+ * bytes to one that equal keys share.
  */
-void
-dj_groups_propose(DjGroups *groups, const DJFrame *frame)
+void *
+dj_groups_find_equal(DjGroups *groups, uint32 *hash, const Datum *values,
+					 const bool *isnull, bool may_add_alias)
 {
-	DJGroup *group = groups->pending = allocate_group(groups);
+	DjTable *table = &groups->table;
+	uint32 bytes_hash = *hash;
+	uint32 number;
+	void *states;
 
-	group->hash = frame->new_hash;
-	for (int i = 0; i < groups->num_keys; i++)
-	{
-		DJKey key = groups->new_keys[i];
-
-		if (key.length > (int64) sizeof(key.word))
-			key.bytes = memcpy(MemoryContextAlloc(groups->context, key.length),
-							   key.bytes, key.length);
-		keys_of(group)[i] = key;
-	}
+	groups->wanted = values;
+	groups->wanted_nulls = isnull;
+	*hash = dj_order_hash(&groups->order, values, isnull);
+	if (!dj_order_find(&groups->order, *hash, &number))
+		return NULL;
+	states = dj_groups_states(groups, dj_table_entry(table, number));
+	if (may_add_alias && table->count < groups->num_groups + SPARE_ALIASES)
+		*(void **) dj_table_payload(
+			table, dj_table_add(table, bytes_hash, values)) = states;
+	return states;
 }
 
-/* Makes the pending group lead to the states that the server gave its row. */
-void
-dj_groups_confirm(DjGroups *groups, DJTransition *states)
+/* Makes a group for the table's "key", and returns its states. */
+void *
+dj_groups_add(DjGroups *groups, uint32 hash, uint32 equal_hash,
+			  const Datum *values, const bool *isnull)
 {
-	DJGroup *group = groups->pending;
-	int bits = groups->bucket_bits;
+	void *states = add_entry(groups, hash, values, isnull);
 
-	groups->pending = NULL;
-	group->transitions = states;
-	if (!is_hashed(groups))
-	{
-		groups->single = group;
+	dj_states_start(groups->states, states);
+	if (groups->equalities != NULL)
+		dj_order_add(&groups->order, &equal_hash, 1, groups->table.count - 1);
+	groups->table.base.looked_up = false;
+	return states;
+}
+
+/* Ends the look-ups.  It resets the current memory. */
+void
+dj_groups_list(DjGroups *groups, bool in_servers_order)
+{
+	DjTable *table = &groups->table;
+
+	dj_table_close(table);
+	if (groups->equalities == NULL && !in_servers_order)
 		return;
-	}
 
-	link_group(groups, group);
-	groups->count++;
-	if (groups->count * (bits < SPARSE_UP_TO_BITS ? SPARSE_FACTOR : 1) >
-		UINT64CONST(1) << bits)
-		resize(groups, bits + 1);
+	/* An aliased table has told the order of each group already. */
+	for (uint32 first = groups->order.num_imported;
+		 groups->equalities == NULL && first < table->count;
+		 first += ORDER_BATCH)
+	{
+		uint32 hashes[ORDER_BATCH];
+		int count = (int) Min(table->count - first, ORDER_BATCH);
+
+		CHECK_FOR_INTERRUPTS();
+		for (int i = 0; i < count; i++)
+		{
+			dj_table_read_key(table, dj_table_entry(table, first + i),
+							  groups->values, groups->isnull, groups->scratch);
+			hashes[i] =
+				dj_order_hash(&groups->order, groups->values, groups->isnull);
+		}
+		dj_order_add(&groups->order, hashes, count, first);
+		dj_reset_memory(CurrentMemoryContext);
+	}
+	groups->listing = dj_order_finish(&groups->order, table->base.looked_up);
 }
 
-/* Gives the server the rest of the current sorted group, and forgets it. */
-void
-dj_groups_end_single(DjGroups *groups)
+/* Writes the columns of a listed group, and returns its states. */
+void *
+dj_groups_read(const DjGroups *groups, uint32 position, Datum *values,
+			   bool *isnull)
 {
-	DJKey *keys = keys_of(groups->single);
+	const DjTable *table = &groups->table;
+	const uint32 *listing = groups->listing;
+	const DJEntry *entry =
+		dj_table_entry(table, listing ? listing[position] : position);
+	void *states = dj_groups_states(groups, entry);
+	const Datum *carried = carried_values(groups, states);
 
-	if (groups->layout->header->sum_count > 0)
-		merge_all(groups);
-	for (int i = 0; i < groups->num_keys; i++)
-		if (keys[i].length > (int64) sizeof(keys[i].word))
-			pfree((void *) keys[i].bytes);
-	pfree(groups->single);
-	groups->single = NULL;
+	if (listing != NULL && position + READ_AHEAD < groups->num_groups)
+	{
+		const char *later = (const char *) dj_table_entry(
+			table, listing[position + READ_AHEAD]);
+
+		for (Size at = 0; at < Min(table->base.entry_size, 256); at += 64)
+			__builtin_prefetch(later + at);
+		__builtin_prefetch(later + table->base.entry_size - 1);
+	}
+	dj_table_read_key(table, entry, values, isnull, groups->scratch);
+	for (int i = 0; i < groups->num_carried; i++)
+	{
+		values[groups->carried[i].column] = carried[i];
+		isnull[groups->carried[i].column] =
+			((const bool *) (carried + groups->num_carried))[i];
+	}
+	return states;
+}
+
+/* Less than the server would take for these groups, beside shared states. */
+Size
+dj_groups_servers_size(const DjGroups *groups)
+{
+	Size data = 0;
+
+	for (int i = 0; i < groups->table.num_keys; i++)
+		data += Max(groups->table.keys[i].length, 1);
+	return groups->table.copied +
+		   groups->num_groups *
+			   (dj_least_group_size(data, groups->states->count) +
+				groups->states->size -
+				groups->states->count * sizeof(DJTransition));
 }

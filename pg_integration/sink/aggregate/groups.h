@@ -1,49 +1,59 @@
 /*
  * groups.h
- *		The groups that aggregate kernels know.
+ *		The groups of one hashed grouping set.
  *
- * The server's hash table stays the authority on what a group is.  This one
- * only remembers which of its groups a key, as bytes, has led to before.
+ * Where equal keys can differ in their bytes, as 1.0 and 1.00 do, the table is
+ * "aliased": each spelling has an entry, which leads to the states of the
+ *first.
  */
-#ifndef DJ_AGGREGATE_GROUPS_H
-#define DJ_AGGREGATE_GROUPS_H
+#ifndef DJ_SINK_AGGREGATE_GROUPS_H
+#define DJ_SINK_AGGREGATE_GROUPS_H
 
-#include "kernel/frame.h"
+#include "server/grouping.h"
+#include "sink/aggregate/states.h"
+#include "sink/aggregate/table.h"
 
 typedef struct DjGroups
 {
-	AggState *node;
-	int num_keys;
-	MemoryContext context;
-	const DJImage *layout; /* a kernel whose exact sums the groups have */
+	DjTable table;
+	DjStates *states;
+	DjGroupOrder order;
+	FmgrInfo *equalities; /* NULL unless the table is aliased */
 
-	DJGroup *single; /* if grouping is not hashed; NULL if unknown */
-	DJGroup **buckets;
-	int bucket_bits;
-	uint64 count;
+	/* Columns that are no keys, and come from a group's first row. */
+	int num_carried;
+	DjGroupKey *carried;
 
-	/* The group of a row that the server has yet to place. */
-	DJGroup *pending;
-	DJKey *new_keys;
+	uint32 num_groups; /* the entries, less the aliases */
+	uint32 *listing;   /* the entries to return, or NULL for all in turn */
+
+	/* The input's columns, for a row that is looked up and for an entry. */
+	const Datum *wanted;
+	const bool *wanted_nulls;
+	Datum *values;
+	bool *isnull;
+	char *scratch;
 } DjGroups;
 
-extern void dj_groups_init(DjGroups *groups, AggState *node);
-extern void dj_groups_adopt_layout(DjGroups *groups, const DJImage *image);
-extern void dj_groups_propose(DjGroups *groups, const DJFrame *frame);
-extern void dj_groups_confirm(DjGroups *groups, DJTransition *states);
-extern void dj_groups_end_single(DjGroups *groups);
-extern void dj_groups_flush(DjGroups *groups);
+extern bool dj_groups_init(DjGroups *groups, DjStates *states, int set);
+extern void dj_groups_start(DjGroups *groups, MemoryContext context,
+							double expected, Size limit, bool take_over);
+extern void *dj_groups_find_equal(DjGroups *groups, uint32 *hash,
+								  const Datum *values, const bool *isnull,
+								  bool may_add_alias);
+extern void *dj_groups_add(DjGroups *groups, uint32 hash, uint32 equal_hash,
+						   const Datum *values, const bool *isnull);
+extern void dj_groups_list(DjGroups *groups, bool in_servers_order);
+extern void *dj_groups_read(const DjGroups *groups, uint32 position,
+							Datum *values, bool *isnull);
+extern Size dj_groups_servers_size(const DjGroups *groups);
 
-/* Points a kernel's frame at the groups. */
-static inline void
-dj_groups_lend(DjGroups *groups, const DJImage *image, DJFrame *frame)
+static inline void *
+dj_groups_states(const DjGroups *groups, const DJEntry *entry)
 {
-	if (unlikely(groups->layout != image))
-		dj_groups_adopt_layout(groups, image);
-	frame->group = groups->single;
-	frame->buckets = groups->buckets;
-	frame->bucket_shift = 64 - groups->bucket_bits;
-	frame->new_keys = groups->new_keys;
+	void *payload = dj_table_payload(&groups->table, entry);
+
+	return groups->equalities ? *(void **) payload : payload;
 }
 
-#endif /* DJ_AGGREGATE_GROUPS_H */
+#endif /* DJ_SINK_AGGREGATE_GROUPS_H */

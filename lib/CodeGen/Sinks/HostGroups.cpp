@@ -1,12 +1,13 @@
-//===- Groups.cpp - Finding a row's group ---------------------------------===//
+//===- HostGroups.cpp - The end of a `kernel aggregate` -------------------===//
 //
 // Keys match only if they are the same bytes, which implies equality for every
 // type. Equal keys that differ in their bytes, such as 1.0 and 1.00, get a
-// DJGroup each, and both lead to the server's one group.
+// DJGroup each. The host makes the groups, and takes any row that is rare.
 //
 //===----------------------------------------------------------------------===//
 
-#include "Sinks/Groups.h"
+#include "Sinks/Accumulators.h"
+#include "Sinks/Sinks.h"
 #include "Values/Strings.h"
 
 using namespace deformjit;
@@ -102,17 +103,16 @@ static void storeKeys(Kernel &K, ArrayRef<Key> Keys, Value *Hash) {
 //     if (same keys) return group;
 //
 // Sorted input has one chain, of the current group alone.
-Value *deformjit::findGroup(Row &R, BasicBlock *NewGroup) {
+static Value *findGroup(Row &R, const GroupingSet &Set, BasicBlock *NewGroup) {
   Kernel &K = R.K;
-  const Description &D = K.description();
-  if (D.Grouped == Grouping::None)
+  if (Set.Kind == SetKind::Plain)
     return K.framePointer(offsetof(DJFrame, group), "group");
 
   SmallVector<Key> Keys;
-  for (const Expr &E : D.Keys)
+  for (const Expr &E : Set.Keys)
     Keys.push_back(makeKey(R, R.evaluate(E)));
   Value *Hash = K.getInt64(0), *Chain = nullptr;
-  if (D.Grouped == Grouping::Hashed) {
+  if (Set.Kind == SetKind::Hashed) {
     Hash = hashKeys(K, Keys);
     Value *Shift = K.hoist([&] {
       return K.loadUnsigned(64, K.frame(), offsetof(DJFrame, bucket_shift));
@@ -142,4 +142,69 @@ Value *deformjit::findGroup(Row &R, BasicBlock *NewGroup) {
   K.CreateBr(NewGroup);
   K.enter(Found);
   return Group;
+}
+
+namespace {
+class HostGroups final : public SinkEmitter {
+public:
+  HostGroups(Kernel &K, const Sink &S)
+      : K(K), S(S),
+        States(K, S.Accumulators, S.Sets[0].Keys.size() * sizeof(DJKey)) {}
+
+  void begin(Page &P, bool Selected) override {
+    if (S.Sets[0].Kind == SetKind::Plain) {
+      stopUnlessStarted(P, Selected);
+      States.keepInRegisters();
+    }
+    Absorbed =
+        K.variable(P.get(offsetof(DJPage, absorbed), "absorbed"), "absorbed");
+  }
+
+  /// It changes no state unless it can change all.
+  void consume(const Flow &F) override {
+    Value *Group = findGroup(F.R, S.Sets[0], F.Stop(DJ_NEW_GROUP));
+    for (unsigned I = 0; I < S.Accumulators.size(); ++I)
+      States.prepare(I, F.R, F.R.evaluate(S.Accumulators[I].Operand), Group);
+    States.commit();
+    if (Absorbed)
+      K.increment(Absorbed);
+  }
+
+  void end(Page &P) override {
+    P.set(offsetof(DJPage, absorbed), K.load(K.getInt64Ty(), Absorbed));
+    States.writeBack();
+  }
+
+  std::vector<DJSumLayout> takeSums() override { return States.takeSums(); }
+
+private:
+  void stopUnlessStarted(Page &P, bool Selected);
+
+  Kernel &K;
+  const Sink &S;
+  Accumulators States;
+  Value *Absorbed = nullptr;
+};
+} // namespace
+
+/// The host makes the states when it gets the first row, so find it that one.
+void HostGroups::stopUnlessStarted(Page &P, bool Selected) {
+  BasicBlock *Started = K.block("started");
+  K.leaveIf(
+      K.CreateIsNotNull(K.framePointer(offsetof(DJFrame, group), "group")),
+      Started, Odds::Likely);
+  auto Stop = [&](const Page::Step &At) {
+    P.stopAt(At);
+    K.finish(DJ_NEW_GROUP);
+  };
+  P.forEachRow(
+      {Selected, 0, [&](Row &, const Page::Step &At) { Stop(At); }, Stop});
+  P.stopAtEnd();
+  K.finish(DJ_DONE);
+  K.enter(Started);
+}
+
+std::unique_ptr<SinkEmitter> deformjit::makeHostGroupsSink(Kernel &K,
+                                                           const Sink &S) {
+  return std::make_unique<HostGroups>(K, S);
 }

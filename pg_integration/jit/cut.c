@@ -1,0 +1,148 @@
+/*
+ * cut.c
+ *		Cutting a plan into pipelines.
+ *
+ * This is the one place that knows which nodes are sources, stages and sinks.
+ * Any other node is a source of single rows.
+ */
+#include "postgres.h"
+
+#include "btree/btree.h"
+#include "jit/cut.h"
+#include "server/compat.h"
+#include "sink/aggregate/aggregate.h"
+#include "source/heap.h"
+#include "stage/probe.h"
+#include "stage/scan.h"
+
+/* A little more than one descent of an index, or a few hundred rows. */
+#define POINT_COST 10.0
+
+/*
+ * Even counting rows shows in a statement that reads one.  If its estimate is
+ * wrong, it runs as it would without us.
+ */
+bool
+dj_is_point_query(const EState *estate)
+{
+	const PlannedStmt *statement = estate->es_plannedstmt;
+	const Plan *plan = statement ? statement->planTree : NULL;
+
+	if (plan == NULL || statement->subplans != NIL ||
+		dj_compile_mode == DJ_COMPILE_EAGER || dj_engine != DJ_ENGINE_NATIVE ||
+		dj_lookup_rows < DJ_DEFAULT_LOOKUP_ROWS)
+		return false;
+	for (; outerPlan(plan) != NULL; plan = outerPlan(plan))
+		if (innerPlan(plan) != NULL || IsA(plan, ProjectSet))
+			return false;
+	return plan->total_cost < POINT_COST &&
+		   (IsA(plan, IndexScan) || IsA(plan, IndexOnlyScan) ||
+			IsA(plan, SeqScan) || IsA(plan, Result));
+}
+
+static void
+send_rows(DjQuery *query, PlanState *from, DjSink *sink, DjNode *through)
+{
+	DjNode *node = dj_make_node(query, from);
+
+	node->sink = sink;
+	node->next = through;
+}
+
+static void
+host_sink(DjQuery *query, PlanState *host, DjSink *sink)
+{
+	if (sink == NULL)
+		return;
+	dj_make_node(query, host)->host = sink;
+	send_rows(query, outerPlanState(host), sink, NULL);
+}
+
+static void
+add_aggregate(DjQuery *query, AggState *node)
+{
+	const char *obstacle = NULL;
+
+	if (!dj_aggregate_enabled)
+		obstacle = "deformjit.aggregate is off";
+	else
+		host_sink(query, &node->ss.ps,
+				  node->num_hashes > 0 ? dj_hashed_sink(node, &obstacle)
+									   : dj_stream_sink(node, &obstacle));
+	if (obstacle != NULL)
+		dj_note_obstacle(query, DJ_KIND_AGGREGATE, &node->ss.ps, obstacle);
+}
+
+static void
+add_sinks(DjQuery *query, PlanState *state)
+{
+	PlanState *input = outerPlanState(state);
+
+	if (IsA(state, AggState))
+		add_aggregate(query, (AggState *) state);
+	if ((IsA(state, AggState) || IsA(state, GroupState) ||
+		 IsA(state, UniqueState)) &&
+		IsA(input, SortState) && dj_aggregate_enabled)
+		host_sink(query, input, dj_presort_sink((SortState *) input, state));
+	if (IsA(state, HashJoinState) && IsA(input, SeqScanState))
+		dj_make_node(query, input)->hint =
+			dj_probe_hint((HashJoinState *) state);
+}
+
+/* Extends a sink's pipelines down through a node that can be stages. */
+static void
+add_passage(DjQuery *query, DjNode *node)
+{
+	PlanState *state = node->state;
+
+	if (IsA(state, AppendState) &&
+		((AppendState *) state)->as_nasyncplans == 0)
+	{
+		AppendState *append = (AppendState *) state;
+
+		node->passage = dj_describe_append;
+		for (int i = 0; i < append->as_nplans; i++)
+			send_rows(query, append->appendplans[i], node->sink, node);
+	}
+	else if (IsA(state, SubqueryScanState) ||
+			 (IsA(state, ResultState) && outerPlanState(state) != NULL))
+	{
+		node->passage = dj_describe_scan;
+		send_rows(query,
+				  IsA(state, ResultState)
+					  ? outerPlanState(state)
+					  : ((SubqueryScanState *) state)->subplan,
+				  node->sink, node);
+	}
+}
+
+static bool
+cut(PlanState *state, void *context)
+{
+	DjQuery *query = context;
+	DjNode *node = dj_make_node(query, state);
+
+	/* The walker comes to a subplan once for each use. */
+	if (node->is_cut)
+		return false;
+	node->is_cut = true;
+
+	add_sinks(query, state);
+	if (node->sink != NULL && !node->sink->stops)
+		add_passage(query, node);
+	if (IsA(state, SeqScanState))
+		dj_heap_source(node);
+	dj_own_node(node);
+	planstate_tree_walker(state, DJ_WALKER(cut), query);
+	dj_btree_attach(query, state);
+	return false;
+}
+
+void
+dj_cut_plan(DjQuery *query, PlanState *root)
+{
+	MemoryContext old = MemoryContextSwitchTo(query->estate->es_query_cxt);
+
+	cut(root, query);
+	MemoryContextSwitchTo(old);
+}

@@ -1,0 +1,200 @@
+/*
+ * node.c
+ *		A plan node's place in the pipelines.
+ */
+#include "postgres.h"
+
+#include "access/parallel.h"
+
+#include "pipeline/node.h"
+#include "pipeline/rows.h"
+#include "server/compat.h"
+
+static DjNode *
+find_node(const DjQuery *query, const PlanState *state)
+{
+	int id = state->plan->plan_node_id;
+
+	return id < query->num_nodes ? query->nodes[id] : NULL;
+}
+
+/* Makes the entry if need be. */
+DjNode *
+dj_make_node(DjQuery *query, PlanState *state)
+{
+	int id = state->plan->plan_node_id;
+
+	if (id >= query->num_nodes)
+	{
+		int count = 2 * id + 4;
+		DjNode **nodes = dj_query_alloc(query, count * sizeof(DjNode *));
+
+		if (query->nodes != NULL)
+		{
+			memcpy(nodes, query->nodes, query->num_nodes * sizeof(DjNode *));
+			pfree(query->nodes);
+		}
+		query->nodes = nodes;
+		query->num_nodes = count;
+	}
+	if (query->nodes[id] == NULL)
+	{
+		query->nodes[id] = dj_query_alloc(query, sizeof(DjNode));
+		query->nodes[id]->state = state;
+	}
+	return query->nodes[id];
+}
+
+static inline TupleTableSlot *
+produce(DjNode *node)
+{
+	if (node->fetch != NULL)
+		return node->fetch(node);
+	if (node->host != NULL && node->host->methods->produce != NULL)
+		return node->host->methods->produce(node->host, node->state,
+											node->stock);
+	return node->stock(node->state);
+}
+
+static inline void
+count_rows(const DjNode *node, int rows)
+{
+	if (unlikely(node->state->instrument != NULL))
+		node->state->instrument->tuplecount += rows;
+}
+
+/* Offers a row to the kernel that starts at this node. */
+static inline bool
+offer(DjNode *node, TupleTableSlot *row)
+{
+	if (node->sink->was_offered || node->sink->closed)
+		return false;
+	if (unlikely(node->rows == NULL))
+		node->rows = dj_rows_pipeline(node->state, node->sink);
+	return dj_offer_row(node->rows, row);
+}
+
+/* For a sink's input: returns the next row that the server must see. */
+static TupleTableSlot *
+exec_input(PlanState *state)
+{
+	DjNode *node = dj_node_of(state);
+	DjSink *sink = node->sink;
+	const DjSinkMethods *methods = sink->methods;
+	TupleTableSlot *row = methods->resume ? methods->resume(sink) : NULL;
+
+	if (row != NULL)
+	{
+		count_rows(node, -1);
+		return row;
+	}
+	for (;;)
+	{
+		sink->was_offered = false;
+		row = produce(node);
+		if (TupIsNull(row))
+			break;
+		if (offer(node, row))
+			continue;
+		if (methods->take == NULL || !methods->take(sink, row))
+			return row;
+		count_rows(node, 1);
+	}
+	if (methods->end != NULL)
+		methods->end(sink);
+	return row;
+}
+
+static TupleTableSlot *
+exec_own(PlanState *state)
+{
+	return produce(dj_node_of(state));
+}
+
+static ExecProcNodeMtd
+choose_function(const DjNode *node)
+{
+	if (node->sink != NULL && node->next == NULL)
+		return exec_input;
+	if (node->fetch != NULL ||
+		(node->host != NULL && node->host->methods->produce != NULL))
+		return exec_own;
+	return node->stock;
+}
+
+static TupleTableSlot *exec_first(PlanState *state);
+
+/* Setting up a parallel join has replaced its function. */
+static bool
+own_again(PlanState *state, void *context)
+{
+	DjNode *node = find_node(context, state);
+
+	if (node != NULL && node->stock != NULL &&
+		state->ExecProcNodeReal != exec_first &&
+		state->ExecProcNodeReal != choose_function(node))
+		dj_own_node(node);
+	return planstate_tree_walker(state, DJ_WALKER(own_again), context);
+}
+
+static TupleTableSlot *
+exec_first(PlanState *state)
+{
+	ExecSetExecProcNode(state, choose_function(dj_node_of(state)));
+	own_again(state, state->state->es_jit);
+	return state->ExecProcNodeReal(state);
+}
+
+/* Stands in for the node's function, if its place needs that. */
+void
+dj_own_node(DjNode *node)
+{
+	PlanState *state = node->state;
+
+	node->stock = state->ExecProcNodeReal;
+	if (node->host != NULL &&
+		state->state->es_plannedstmt->parallelModeNeeded &&
+		!IsParallelWorker())
+		ExecSetExecProcNode(state, exec_first);
+	else if (choose_function(node) != node->stock)
+		ExecSetExecProcNode(state, choose_function(node));
+	else
+		node->stock = NULL;
+}
+
+/* Lets a new pipeline's kernel come before those of its nodes' expressions. */
+void
+dj_cover_nodes(const DjPipeline *pipeline)
+{
+	DjNode *node = dj_node_of(pipeline->source);
+	const DjSite *site = &pipeline->site;
+
+	if (pipeline->sink == NULL)
+	{
+		node->covers_qual = site;
+		return;
+	}
+	for (node = pipeline->is_paged ? node : node->next; node;
+		 node = node->next)
+		node->covers_qual = node->covers_rest = site;
+	if (pipeline->sink->covers_transitions)
+		dj_node_of(pipeline->sink->node)->covers_rest = site;
+}
+
+const DjSite *
+dj_covering_site(const ExprState *state, DjKind kind)
+{
+	const PlanState *parent = state->parent;
+	const DjNode *node = find_node((DjQuery *) parent->state->es_jit, parent);
+
+	if (node == NULL)
+		return NULL;
+	if (state == parent->qual)
+		return node->covers_qual;
+	return (IsA(parent, AggState)
+				? kind == DJ_KIND_TRANSITION
+				: parent->ps_ProjInfo != NULL &&
+					  state == &parent->ps_ProjInfo->pi_state)
+			   ? node->covers_rest
+			   : NULL;
+}

@@ -1,0 +1,58 @@
+/*
+ * grouping.h
+ *		The server's hash table of groups, and the order in which it lists
+ *them.
+ *
+ * That order follows from the hashes, the order of their insertion and the
+ * table's first size.  So the same code, given nothing but those, finds it.
+ */
+#ifndef DJ_SERVER_GROUPING_H
+#define DJ_SERVER_GROUPING_H
+
+#include "executor/nodeAgg.h"
+
+/* Whether group "number" has the key that is being looked up. */
+typedef bool (*DjSameGroup)(void *owner, uint32 number);
+
+/* Takes a group whose columns are in the "hashslot", and returns its number.
+ */
+typedef uint32 (*DjImportGroup)(void *owner,
+								const AggStatePerGroupData *states);
+
+typedef struct DjGroupOrder
+{
+	AggStatePerHash perhash;
+	DjSameGroup same; /* NULL if no two groups are equal */
+	void *owner;
+	MemoryContext context;
+
+	uint64 size; /* that the server's table would have now */
+	uint32 num_imported;
+	struct DjPlacedGroup *imported;
+	struct order_hash *table;
+
+	uint32 seed;
+	enum
+	{
+		DJ_HASH_UNCHECKED,
+		DJ_HASH_OURS,
+		DJ_HASH_SERVERS
+	} hashing;
+} DjGroupOrder;
+
+extern void dj_order_init(DjGroupOrder *order, const AggState *node,
+						  AggStatePerHash perhash, DjSameGroup same,
+						  void *owner);
+extern void dj_order_take_over(DjGroupOrder *order, MemoryContext context,
+							   DjImportGroup import);
+extern void dj_order_restart(DjGroupOrder *order, MemoryContext context);
+extern void dj_order_hand_back(DjGroupOrder *order);
+extern uint32 dj_order_hash(DjGroupOrder *order, const Datum *values,
+							const bool *isnull);
+extern bool dj_order_find(DjGroupOrder *order, uint32 hash, uint32 *number);
+extern void dj_order_add(DjGroupOrder *order, const uint32 *hashes, int count,
+						 uint32 first_number);
+extern uint32 *dj_order_finish(DjGroupOrder *order, bool looked_up_since);
+extern Size dj_least_group_size(Size data, int states);
+
+#endif /* DJ_SERVER_GROUPING_H */
