@@ -33,6 +33,9 @@ CREATE TABLE compressed AS SELECT i AS a, repeat(md5(i::text), CASE WHEN i % 5 <
 CREATE TABLE out_of_line (a int, s text);
 ALTER TABLE out_of_line ALTER s SET STORAGE EXTERNAL;
 INSERT INTO out_of_line SELECT i, repeat(md5(i::text), 100) FROM generate_series(1, 10000) i;
+CREATE TABLE odd_times AS
+SELECT timestamptz 'infinity' AS never, timestamptz '2000-01-01' + i::bigint * 7919 % 1000003 * interval '3 days' AS scattered
+FROM generate_series(1, 200000) i;
 CREATE TABLE not_numbers AS SELECT i AS a, 'NaN'::numeric(12,2) AS n FROM generate_series(1, 200000) i;
 SELECT format('CREATE TABLE few AS SELECT %s FROM generate_series(1, 200) i', string_agg(format('i + %s AS c%1$s', j), ', ' ORDER BY j))
 FROM generate_series(0, 19) j \gexec
@@ -71,3 +74,5 @@ INSERT INTO slower VALUES ('shapes_never_hot', 2, 'SELECT cold_shapes()');
 INSERT INTO slower VALUES ('compressed_values', 1, $$SELECT count(*), sum(a) FROM compressed WHERE s LIKE 'a%'$$);
 INSERT INTO slower VALUES ('out_of_line_values', 1, $$SELECT count(*), sum(a) FROM out_of_line WHERE s LIKE 'a%'$$);
 INSERT INTO slower VALUES ('every_row_a_rare_path', 2, 'SELECT count(*) FROM not_numbers WHERE n * 2 > 100');
+INSERT INTO slower VALUES ('every_time_infinite', 2, $$SELECT count(extract(year FROM never)) FROM odd_times$$);
+INSERT INTO slower VALUES ('times_across_millennia', 2, $$SELECT count(scattered AT TIME ZONE 'Europe/Berlin') FROM odd_times$$);

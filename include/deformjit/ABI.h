@@ -168,13 +168,23 @@ typedef struct DJResult {
 
 typedef enum DJOutcome { DJ_VALUE, DJ_NULL, DJ_RARE } DJOutcome;
 
+/// A finite numeric: an integer of two words, in units of 10^-scale.
+typedef struct DJDecimal {
+  uint64_t low;
+  int64_t high;
+  int64_t scale;
+} DJDecimal;
+
+/// Takes one or two operands, and writes its result over the first.
+typedef DJOutcome DJDecimalFunction(DJDecimal *, int64_t);
+
 #define DJ_C_BOOL int64_t
 #define DJ_C_INT4 int64_t
 #define DJ_C_INT8 int64_t
 #define DJ_C_FLOAT8 double
 #define DJ_C_STRING const char *, size_t
 #define DJ_C_NUMERIC const char *, size_t
-#define DJ_C_DECIMAL int64_t, int64_t
+#define DJ_C_DECIMAL uint64_t, int64_t, int64_t
 #define DJ_C_ADDRESS void *
 
 struct DJFrame;
@@ -206,6 +216,8 @@ typedef struct DJRuntime {
   void (*resolve)(struct DJFrame *, size_t);
 
   void (*pack_string)(void *, const char *, size_t);
+  DJDecimalFunction *divide_decimals, *decimal_remainder, *round_decimal,
+      *round_quotient;
 
   // NOLINTBEGIN(bugprone-macro-parentheses)
 #define DJ_IN(type) DJ_C_##type

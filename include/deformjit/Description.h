@@ -69,7 +69,7 @@ struct Expr {
   Opcode Op = Opcode::Null;
   Type Ty;
   unsigned Input = 0; ///< Of a Column.
-  /// Of a Column, Argument or Operand, from 0; the scale of Scaled.
+  /// Of a Column, Argument or Operand, from 0; an operator's qualifier.
   unsigned Index = 0;
   std::vector<Expr> Operands;
   /// An Argument that the host may have to compute when a row reaches it.

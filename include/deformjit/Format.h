@@ -29,6 +29,11 @@ enum {
 
   DJ_ARRAY_DATA = 24, ///< In a one-dimensional array without NULLs.
 
+  /// An interval starts with its microseconds.
+  DJ_INTERVAL_DAYS = 8,
+  DJ_INTERVAL_MONTHS = 12,
+  DJ_INTERVAL_SIZE = 16,
+
   DJ_NUMERIC_BASE = 10000,
   DJ_NUMERIC_FORM_MASK = 0xC000,
   DJ_NUMERIC_LONG_NEGATIVE = 0x4000,

@@ -56,6 +56,14 @@ int32_t dj_set_has_string(const DJSet *set, const char *bytes, size_t length);
 int32_t dj_compare_numerics(const char *left, size_t left_length,
                             const char *right, size_t right_length);
 
+/// At the scale that the server would choose, if that is at most `max_scale`.
+DJOutcome dj_divide_decimals(DJDecimal *operands, int64_t max_scale);
+/// `scale` is the greater of the operands'.
+DJOutcome dj_decimal_remainder(DJDecimal *operands, int64_t scale);
+/// The qualifier holds a way to round and a scale: see Qualifiers.h.
+DJOutcome dj_round_decimal(DJDecimal *operands, int64_t qualifier);
+DJOutcome dj_round_quotient(DJDecimal *operands, int64_t qualifier);
+
 enum {
   DJ_MAX_DIGITS = 5 * DJ_MAX_WORDS + 6,
   DJ_MAX_NUMERIC_BYTES = 8 + 2 * DJ_MAX_DIGITS

@@ -64,7 +64,7 @@ CASES = [
     (QUAL + "(where (call bool ^$1))", "the function must be an (address constant) argument"),
     ("(kernel project)" + T + "(output ^(rescue $1 t.1))", "'rescue' needs the section (rare"),
     ("(kernel project)" + T + "(output ^$$1)", "there is no operand $$1 of a 'rescue'"),
-    ("(kernel project)" + T + "(output ^(floor t.2))", "'floor' does not apply to text"),
+    ("(kernel project)" + T + "(output ^(sqrt t.2))", "'sqrt' does not apply to text"),
     ("(kernel project)" + T + "(rare ^fail)(output t.1)", "unknown way with rare cases 'fail'"),
     (
         "(kernel scan) (input t page) (arguments (address constant)) (where ^(call bool $1))",

@@ -2,8 +2,7 @@
 # RUN: %python %s
 
 from edges import edge_values
-from harness import EAGER, INTERPRETED, SWITCHING, check, compare, start_server, stats, stats_since
-from plans import expect_reason
+from harness import EAGER, INTERPRETED, SWITCHING, check, start_server, stats, stats_since
 
 EUROPE = "CET-1CEST,M3.5.0,M10.5.0/3"
 OPERATORS = ("<", "<=", "=", "<>", ">=", ">")
@@ -39,9 +38,8 @@ def check_errors_wait_for_their_row(db):
 
 
 def check_changes_of_the_clocks(db):
-    """Local times are out of order at a change, so there the server's function compares them."""
+    """Local times are out of order at a change, so there each row is converted."""
     db.set("timezone", EUROPE)
-    kinds = set()
     for day in ("2024-03-31", "2024-10-27"):
         for hours in (-50, -3, -1.5, 0, 0.5, 1, 1.5, 2, 3, 3.5, 22, 23):
             moment = db.value(f"SELECT timestamptz '{day} 00:00Z' + interval '{hours} hours'")
@@ -49,19 +47,15 @@ def check_changes_of_the_clocks(db):
             tests += [f"timestamp '{moment[:19]}' {op} z" for op in OPERATORS]
             tests += [f"z {op} date '{day}'" for op in OPERATORS]
             check(db, f"SELECT {', '.join(tests)} FROM changes", "project")
-            counted = compare(db, f"SELECT * FROM changes WHERE timestamptz '{moment}' < t").stats
-            assert counted["scan"]["rows"] or counted["qual"]["rows"], moment
-            kinds.add(bool(counted["scan"]["rows"]))
-    assert kinds == {False, True}
+            check(db, f"SELECT * FROM changes WHERE timestamptz '{moment}' < t", "scan")
 
 
 def check_distinct(db):
     db.set("timezone", EUROPE)
     query = "SELECT d + 1, t IS DISTINCT FROM {}, d FROM changes"
-    check(db, query.format("timestamptz '2024-03-29 12:00'"), "project")
-    for other in ("z", "timestamptz '2024-03-31 01:00Z'", "(SELECT max(z) FROM changes)"):
-        check(db, query.format(other), "deform")
-        expect_reason(db, query.format(other), "project", "IS DISTINCT FROM with a call")
+    moments = ("timestamptz '2024-03-29 12:00'", "timestamptz '2024-03-31 01:00Z'")
+    for other in ("z", *moments, "(SELECT max(z) FROM changes)"):
+        check(db, query.format(other), "project")
 
 
 def check_edges(db):

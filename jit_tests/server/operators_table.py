@@ -13,6 +13,10 @@ from plans import only
 
 # These need a constant or a type of their own, and have other tests.
 ELSEWHERE = re.compile(r"like|interval|time_zone|^ENUM_")
+# So do these, or half of their edge values are rare cases.
+TIME_AND_NUMBERS = re.compile(
+    r"date_trunc|date_bin|extract|time_cast|difference|INTERVAL|_NUMERIC_INT4"
+)
 BATCH = 60
 
 
@@ -22,6 +26,7 @@ def table_entries(folder, pg_config):
     headers = subprocess.check_output([pg_config, "--includedir-server"], text=True).strip()
     oids = dict(re.findall(r"#define (F_\w+) (\d+)", Path(headers, "utils/fmgroids.h").read_text()))
     entries = re.findall(r"^DJ_FUNCTION\((\w+), (\w+)", rows, re.MULTILINE)
+    entries = [entry for entry in entries if not TIME_AND_NUMBERS.search("".join(entry))]
     return [oids["F_" + name] for name, emitter in entries if not ELSEWHERE.search(name + emitter)]
 
 
@@ -63,7 +68,7 @@ def create_cases(db, functions):
               FOR {fields} IN SELECT * FROM {sources} LOOP BEGIN
                 INSERT INTO good (function, {fields}, r_{f.result})
                 VALUES ({f.oid}, {fields}, {f.call});
-              EXCEPTION WHEN data_exception THEN
+              EXCEPTION WHEN data_exception OR feature_not_supported THEN
                 INSERT INTO bad (function, {fields}, error) VALUES ({f.oid}, {fields}, SQLERRM);
               END; END LOOP;
             END $$""")

@@ -59,6 +59,9 @@ def _integer(value: int, kind: str) -> int:
     return _within(value, -(2 ** (INTEGER_BITS[kind] - 1)), 2 ** (INTEGER_BITS[kind] - 1))
 
 
+_INFINITE_DATES = {2**31 - 1: 2**63 - 1, -(2**31): -(2**63)}
+
+
 def _date(days: int) -> int:
     return _within(days, DATE_BEGIN, DATE_END)
 
@@ -117,7 +120,7 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
     "date-add": lambda a, b: _date(_date(a) + b),
     "date-sub": lambda a, b: _date(_date(a) - b),
     "date-diff": lambda a, b: _date(a) - _date(b),
-    "date-to-timestamp": lambda a: _timestamp(a * DAY),
+    "date-to-timestamp": lambda a: _INFINITE_DATES.get(a) or _timestamp(a * DAY),
     "timestamp-add": lambda a, b: _timestamp(_timestamp(a) + b),
     "trim": lambda a: a.rstrip(b" "),
     "starts-with": bytes.startswith,

@@ -265,6 +265,20 @@ Expr ExprParser::parseHelper(const Helper &H, const Form &F) {
   return E;
 }
 
+static DJWord parseQualifier(Source &S, const Form &F, ArrayRef<DJWord> Words) {
+  for (const DJWord Word : Words)
+    if (!F.IsList && F.Word == dj_word_spelling(Word))
+      return Word;
+  S.fail(F, "expected one of " +
+                llvm::join(llvm::map_range(Words,
+                                           [](DJWord Word) {
+                                             return StringRef(
+                                                 dj_word_spelling(Word));
+                                           }),
+                           ", "));
+  return Words.front();
+}
+
 Expr ExprParser::parseOperator(const Form &F) {
   const OperatorName *Found =
       llvm::find_if(OperatorNames, [&](const OperatorName &Entry) {
@@ -277,15 +291,21 @@ Expr ExprParser::parseOperator(const Form &F) {
 
   Expr E = makeExpr(Found->Op);
   ArrayRef<Form> Operands = F.Rest;
-  const bool Qualified =
-      Found->Sig == Signature::Conversion || Found->Sig == Signature::Scaling;
+  const Qualifiers Q = qualifiers(Found->Sig);
+  const unsigned Qualified =
+      (Found->Sig == Signature::Conversion) + !Q.Words.empty() + Q.HasNumber;
   const unsigned Count = arity(Found->Sig) + Qualified;
   if (!S.expectCount(F, Count, Count))
     return {};
   if (Found->Sig == Signature::Conversion)
     E.Ty = parseType(S, Operands.front());
-  if (Found->Sig == Signature::Scaling)
-    E.Index = S.number(Operands.front(), "the scale", 0, DJ_MAX_SCALE);
+  if (Q.HasNumber)
+    E.Index =
+        S.number(Operands[Qualified - 1],
+                 E.Op == Opcode::Precision ? "the precision" : "the scale", 0,
+                 DJ_MAX_SCALE);
+  if (!Q.Words.empty())
+    E.Index = dj_qualifier(parseQualifier(S, Operands[0], Q.Words), E.Index);
 
   for (const Form &Operand : Operands.drop_front(Qualified))
     E.Operands.push_back(parse(Operand));

@@ -4,6 +4,7 @@
 #define DEFORMJIT_LIB_DESCRIPTION_SIGNATURES_H
 
 #include "deformjit/Description.h"
+#include "deformjit/Qualifiers.h"
 
 namespace deformjit {
 
@@ -14,7 +15,7 @@ enum class Signature : uint8_t {
   Negation,
   Guarding,
   Arithmetic,
-  Division,
+  Exact,
   Integers,
   Sign,
   Conversion,
@@ -22,6 +23,26 @@ enum class Signature : uint8_t {
   TwoInt4s,
   TwoInt8s,
   DateConversion,
+  Rounding,
+  QuotientRounding,
+  Limiting,
+  NumericConversion,
+  FloatRounding,
+  OneFloat8,
+  Binning,
+  TimestampConversion,
+  Truncation,
+  Extraction,
+  Stepping,
+  ZoneChange,
+  ZonedTruncation,
+  ZonedStepping,
+  IntervalMaking,
+  IntervalToInt8,
+  IntervalToFloat8,
+  IntervalExtraction,
+  TwoIntervals,
+  IntervalScaling,
   Slicing,
   Matching,
   Hashing,
@@ -30,6 +51,13 @@ enum class Signature : uint8_t {
 
 /// The number of operands that are expressions.
 unsigned arity(Signature Sig);
+
+/// What is written between an operator's name and its operands.
+struct Qualifiers {
+  llvm::ArrayRef<DJWord> Words; ///< One of these, if there are any.
+  bool HasNumber;               ///< Then a number of digits.
+};
+Qualifiers qualifiers(Signature Sig);
 
 /// The type of \p E, whose operands are parsed, if they fit the signature. A
 /// Conversion comes with the type that it asks for.

@@ -149,11 +149,3 @@ void dj_pack_numeric(void *result, const uint64_t *words, size_t count,
 #endif
   memcpy(result, &size, sizeof(size));
 }
-
-DJOutcome dj_floor(DJResult *result, int64_t mantissa, int64_t scale) {
-  for (; scale > 0; scale--)
-    mantissa = mantissa / 10 - (mantissa % 10 < 0);
-  result->integer = mantissa;
-  result->scale = 0;
-  return DJ_VALUE;
-}

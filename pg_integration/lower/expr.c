@@ -246,7 +246,8 @@ lower_extreme(DjLowering *lowering, const MinMaxExpr *expr, DjType type)
 			get_opcode(is_greatest ? entry->gt_opr : entry->lt_opr),
 			expr->inputcollid);
 	}
-	if (order == NULL || (order->flags & DJ_PADDED))
+	if (order == NULL || (order->flags & DJ_PADDED) ||
+		order->emit == dj_emit_compare_intervals)
 		return dj_refusal(lowering,
 						  "GREATEST or LEAST with a call of a comparison");
 

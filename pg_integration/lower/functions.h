@@ -5,6 +5,8 @@
 #ifndef DJ_LOWER_FUNCTIONS_H
 #define DJ_LOWER_FUNCTIONS_H
 
+#include "deformjit/Qualifiers.h"
+
 #include "lower/lowering.h"
 
 /* The collation must be deterministic, or must order by bytes. */
@@ -14,6 +16,8 @@
 #define DJ_PADDED 0x08
 /* The function is the opposite of its operator: NOT LIKE, or minus. */
 #define DJ_NEGATED 0x10
+/* A timestamptz is read in the session's time zone. */
+#define DJ_ZONED 0x01
 
 typedef struct DjFunction DjFunction;
 
@@ -40,7 +44,7 @@ struct DjFunction
 extern const DjFunction *dj_find_function(Oid oid, Oid collation);
 
 /* functions/operators.c */
-extern DjEmitter dj_emit_operator, dj_emit_cast, dj_emit_decimal;
+extern DjEmitter dj_emit_operator, dj_emit_cast;
 extern const DjTree *dj_convert_operand(DjLowering *lowering,
 										const DjFunction *function,
 										const DjTree *operand);
@@ -49,9 +53,46 @@ extern const DjTree *dj_convert_operand(DjLowering *lowering,
 extern DjEmitter dj_emit_like;
 extern const DjTree *dj_trimmed(DjLowering *lowering, const DjTree *operand);
 
-/* functions/time.c */
-extern DjEmitter dj_emit_date_with_timestamp, dj_emit_interval_step,
-	dj_emit_across_time_zone;
+/* functions/numbers.c */
+extern DjEmitter dj_emit_decimal, dj_emit_compare_numerics, dj_emit_round,
+	dj_emit_trunc, dj_emit_floor, dj_emit_ceil, dj_emit_numeric_to_integer,
+	dj_emit_numeric_typmod;
+
+/* functions/time*.c */
+extern DjEmitter dj_emit_date_with_timestamp, dj_emit_across_time_zone,
+	dj_emit_time_cast, dj_emit_at_time_zone, dj_emit_at_interval,
+	dj_emit_date_trunc, dj_emit_extract, dj_emit_extract_interval,
+	dj_emit_to_timestamp, dj_emit_negate_interval, dj_emit_difference,
+	dj_emit_compare_intervals, dj_emit_multiply_interval,
+	dj_emit_interval_step, dj_emit_date_bin;
+
+/* As dj_apply, for an operator that is followed by a word or a scale. */
+#define dj_qualified(lowering, operator, kind, word, scale, ...)              \
+	dj_tree(lowering, (DjTree) {.op = (operator),                             \
+								.type = {kind},                               \
+								.number = dj_qualifier(word, scale),          \
+								.operands = dj_trees(__VA_ARGS__)})
+
+/* The operator that stands for a function, if it is "op"; or NULL. */
+static inline const DjTree *
+dj_inlined_as(const DjTree *tree, DjOp op)
+{
+	return tree->op == DJ_OP_INLINE && tree->inlined->op == op ? tree->inlined
+															   : NULL;
+}
+
+/*
+ * Whether an emitter may use what is inside an operand in place of it.  Before
+ * a call, an operand is evaluated whole, and that would evaluate it twice.
+ */
+static inline bool
+dj_can_fuse(const DjTree *call, int index)
+{
+	while (++index < list_length(call->operands))
+		if (dj_operand(call, index)->flags & (DJ_TREE_CALLS | DJ_TREE_OPAQUE))
+			return false;
+	return true;
+}
 
 /* calls.c */
 extern const DjTree *dj_inline(DjLowering *lowering,

@@ -10,6 +10,8 @@
 #include "catalog/pg_type.h"
 #include "utils/memutils.h"
 
+#include "deformjit/Qualifiers.h"
+
 #include "lower/print.h"
 #include "server/compat.h"
 
@@ -270,6 +272,18 @@ print_rescue(Place place, const DjTree *tree)
 }
 
 static void
+write_qualifier(StringInfo text, const DjTree *tree)
+{
+	DJWord word = dj_word_of(tree->number);
+
+	if (word != DJ_NO_WORD)
+		appendStringInfo(text, " %s", dj_word_spelling(word));
+	if (tree->op == DJ_OP_Scaled || tree->op == DJ_OP_Round ||
+		tree->op == DJ_OP_RoundQuotient || tree->op == DJ_OP_Precision)
+		appendStringInfo(text, " %u", dj_scale_of(tree->number));
+}
+
+static void
 print_list(Place place, const DjTree *tree)
 {
 	DjPrinter *printer = place.printer;
@@ -281,8 +295,8 @@ print_list(Place place, const DjTree *tree)
 	if (tree->op == DJ_OP_CALL || tree->op == DJ_OP_NULL ||
 		tree->op == DJ_OP_Cast)
 		dj_write_type(&printer->body, tree->type, "");
-	if (tree->op == DJ_OP_Scaled)
-		appendStringInfo(&printer->body, " %d", tree->number);
+	if (tree->op > DJ_OP_ONCE)
+		write_qualifier(&printer->body, tree);
 	if (tree->op == DJ_OP_CALL)
 		print_argument(printer, (DjRecipe) {tree, NULL, place.scope->origin});
 	foreach (cell, tree->operands)

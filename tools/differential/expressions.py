@@ -6,6 +6,7 @@ from itertools import product
 from random import Random
 
 from .schemas import Table
+from .time_and_numbers import number_signatures, time_signatures
 from .values import COMMON, FLOATS, INTEGERS, NUMBERS, TYPES, Values, quote, word
 
 # The tables that an expression may read, by alias.
@@ -34,6 +35,8 @@ def _signatures() -> Iterator[tuple[str, ...]]:
         yield target, f"({{}})::{target}", source
     for name, sign in product(("timestamp", "timestamptz"), "+-"):
         yield name, f"({{}} {sign} {{}})", name, "interval"
+    yield from number_signatures()
+    yield from time_signatures()
     yield from (
         ("int4", "({})::int4", "bool"),
         ("int4", "({})::int4", "oid"),
@@ -42,10 +45,6 @@ def _signatures() -> Iterator[tuple[str, ...]]:
         ("int4", "hashint8({})", "int8"),
         ("int4", "hashint2({})", "int2"),
         ("oid", "({})::oid", "int4"),
-        ("float8", "sqrt({})", "float8"),
-        ("numeric", "round({}, 1)", "numeric"),
-        ("numeric", "({})::numeric(20, 3)", "numeric"),
-        ("numeric", "extract(day FROM {})", "timestamp"),
         ("date", "({} + {})", "date", "int4"),
         ("date", "({} - {})", "date", "int4"),
         ("date", "({})::date", "timestamp"),
@@ -54,7 +53,6 @@ def _signatures() -> Iterator[tuple[str, ...]]:
         ("timestamp", "({} - {})", "date", "interval"),
         ("timestamptz", "({})::timestamptz", "timestamp"),
         ("timestamptz", "({})::timestamptz", "date"),
-        ("timestamptz", "date_trunc('month', {})", "timestamptz"),
         ("date", "({})::date", "timestamptz"),
         ("text", "({} || {})", "text", "text"),
         ("text", "({})::text", "bpchar"),
@@ -106,7 +104,7 @@ class Expressions:
             return self.column(name, scope)
         template, first, *rest = self.shape.choice(_OPERATORS[name])
         operands = [self._operand(other, scope, depth - 1) for other in rest]
-        if rest and self.shape.random() < 0.1:
+        if len(rest) == 1 and self.shape.random() < 0.1:
             return template.format(self.constant(first), self.of_type(rest[0], scope, depth - 1))
         return template.format(self.of_type(first, scope, depth - 1), *operands)
 

@@ -6,6 +6,7 @@ from random import Random
 
 from .expressions import Expressions, Scope
 from .schemas import Table
+from .time_and_numbers import TIME_ZONES
 from .values import INTEGERS, NUMBERS, Values
 
 _ORDERED = (*NUMBERS, "numeric", "date", "timestamp", "timestamptz", "time", "oid", "money", "text")
@@ -54,6 +55,7 @@ class _Writer:
         for probability, settings in _VARIATIONS:
             if shape.random() < probability:
                 self._settings |= settings
+        self._settings["timezone"] = values.random.choice(TIME_ZONES)
 
     def query(self) -> Query:
         forms = (self._plain, self._prepared, self._cursor, self._modifying, self._parallel)

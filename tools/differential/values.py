@@ -130,7 +130,7 @@ TYPES = {
     "timestamptz": Type(("timestamptz",), _timestamp, _TIMESTAMP_EDGES),
     "interval": Type(
         ("interval",),
-        _one_of("1 day", "24 hours", "-90 minutes", "30 days", "-2 days -1 hour", "0"),
+        _one_of("1 day", "24 hours", "-90 minutes", "30 days", "-2 days -1 hour", "0", "1 mon"),
         ("1 month", "1 day -25 hours", "999999 days", "-2000000 days", "2000000000 hours"),
     ),
     "oid": Type(("oid",), _one_of(*range(12)), (2**31 - 1, 2**31, 2**32 - 1)),

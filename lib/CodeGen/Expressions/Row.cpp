@@ -238,8 +238,9 @@ SqlValue Row::emitOperator(const Expr &E) {
 
   const SqlValue Left = emit(E.Operands.front());
   const SqlValue Right = E.Operands.size() > 1 ? emit(E.Operands[1]) : Left;
-  const Operation Op{*this, K,     E,
-                     Left,  Right, K.CreateOr(Left.IsNull, Right.IsNull)};
+  const SqlValue Last = E.Operands.size() > 2 ? emit(E.Operands[2]) : Right;
+  Value *IsNull = K.CreateOr({Left.IsNull, Right.IsNull, Last.IsNull});
+  const Operation Op{*this, K, E, Left, Right, Last, IsNull};
   switch (E.Op) {
 #define OPERATOR(Name, Spelling, Signature)                                    \
   case Opcode::Name:                                                           \

@@ -1,13 +1,12 @@
-//===- Arithmetic.cpp - Operators on numbers, dates and timestamps --------===//
+//===- Arithmetic.cpp - Operators on numbers ------------------------------===//
 //
-// The conditions for failure are those of the server's int.c, int8.c, float.h,
-// date.c and timestamp.c.
+// The conditions for failure are those of the server's int.c, int8.c and
+// float.h.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Operators/Operators.h"
 #include "Values/Decimal.h"
-#include "deformjit/Format.h"
 
 #include <cmath>
 
@@ -33,26 +32,22 @@ static void failIfNew(const Operation &Op, Value *(*Has)(Builder &, Value *),
   Op.failIf(IsNew);
 }
 
-static Value *checked(const Operation &Op, Intrinsic::ID ID, Value *Left,
-                      Value *Right) {
-  Value *Pair = Op.K.CreateBinaryIntrinsic(ID, Left, Right);
-  Op.failIf(Op.K.CreateExtractValue(Pair, 1, "overflow"));
-  return Op.K.CreateExtractValue(Pair, 0);
-}
-
 using DecimalOperator = Decimal (DecimalMath::*)(Decimal, Decimal);
+
+static SqlValue onDecimals(const Operation &Op, DecimalOperator Operator) {
+  const Decimal A = Op.R.unpacked(Op.Left), B = Op.R.unpacked(Op.Right);
+  DecimalMath Math(Op.R, Op.IsNull);
+  return Op.result((Math.*Operator)(A, B));
+}
 
 static SqlValue emitBinary(const Operation &Op, Intrinsic::ID OnIntegers,
                            llvm::Instruction::BinaryOps OnFloats,
                            DecimalOperator OnDecimals) {
-  if (Op.E.Ty.Kind == TypeKind::Numeric) {
-    const Decimal A = Op.R.unpacked(Op.Left), B = Op.R.unpacked(Op.Right);
-    DecimalMath Math(Op.R, Op.IsNull);
-    return Op.result((Math.*OnDecimals)(A, B));
-  }
+  if (Op.E.Ty.Kind == TypeKind::Numeric)
+    return onDecimals(Op, OnDecimals);
   Value *Left = Op.Left.Payload, *Right = Op.Right.Payload;
   if (Op.E.Ty.isInteger())
-    return Op.result(checked(Op, OnIntegers, Left, Right));
+    return Op.result(Op.checked(OnIntegers, Left, Right));
   Value *Result = Op.K.CreateBinOp(OnFloats, Left, Right);
   failIfNew(Op, isInfinite, Result, {Left, Right});
   if (OnFloats == llvm::Instruction::FMul)
@@ -95,6 +90,8 @@ static Value *safeDivisor(const Operation &Op, bool OverflowFails) {
 }
 
 SqlValue deformjit::emitDivide(const Operation &Op) {
+  if (Op.E.Ty.Kind == TypeKind::Numeric)
+    return onDecimals(Op, &DecimalMath::divide);
   Kernel &K = Op.K;
   Value *Left = Op.Left.Payload, *Right = Op.Right.Payload;
   if (Op.E.Ty.isInteger())
@@ -107,6 +104,8 @@ SqlValue deformjit::emitDivide(const Operation &Op) {
 }
 
 SqlValue deformjit::emitRemainder(const Operation &Op) {
+  if (Op.E.Ty.Kind == TypeKind::Numeric)
+    return onDecimals(Op, &DecimalMath::remainder);
   return Op.result(Op.K.CreateSRem(Op.Left.Payload, safeDivisor(Op, false)));
 }
 
@@ -149,20 +148,10 @@ SqlValue deformjit::emitBitXor(const Operation &Op) {
   return Op.result(Op.K.CreateXor(Op.Left.Payload, Op.Right.Payload));
 }
 
-/// Rounds to the nearest integer, ties to even, as rint does. Adding 2^52 drops
-/// the fraction, and needs neither SSE4.1 nor the C library.
-static Value *roundFloat(Builder &B, Value *Double) {
-  Value *Whole = B.like(Double, int64_t(1) << 52);
-  Value *Size = B.CreateUnaryIntrinsic(Intrinsic::fabs, Double);
-  Value *Rounded = B.CreateFSub(B.CreateFAdd(Size, Whole), Whole);
-  return B.CreateSelect(
-      B.CreateFCmpOLT(Size, Whole),
-      B.CreateBinaryIntrinsic(Intrinsic::copysign, Rounded, Double), Double);
-}
-
 static Value *floatToInteger(const Operation &Op, llvm::Type *To) {
   Kernel &K = Op.K;
-  Value *V = roundFloat(K, K.CreateFPExt(Op.Left.Payload, K.getDoubleTy()));
+  Value *V = roundFloat(K, K.CreateFPExt(Op.Left.Payload, K.getDoubleTy()),
+                        DJ_NEAREST);
   Value *Limit = llvm::ConstantFP::get(
       K.getDoubleTy(),
       std::ldexp(1.0, static_cast<int>(To->getIntegerBitWidth()) - 1));
@@ -202,50 +191,4 @@ SqlValue deformjit::emitCast(const Operation &Op) {
 
 SqlValue deformjit::emitScaled(const Operation &Op) {
   return Op.result(integerDecimal(Op.K, Op.Left.Payload, Op.E.Index));
-}
-
-// The infinite dates and timestamps lie outside the valid ranges, so the checks
-// below hand them back too.
-
-static Value *requireDate(const Operation &Op, Value *Date) {
-  Op.failIf(Op.K.CreateNot(Op.K.inRange(Date, DJ_DATE_BEGIN, DJ_DATE_END)));
-  return Date;
-}
-
-static Value *requireTimestamp(const Operation &Op, Value *Timestamp) {
-  Op.failIf(Op.K.CreateNot(
-      Op.K.inRange(Timestamp, DJ_TIMESTAMP_BEGIN, DJ_TIMESTAMP_END)));
-  return Timestamp;
-}
-
-SqlValue deformjit::emitDateAdd(const Operation &Op) {
-  return Op.result(requireDate(Op, checked(Op, Intrinsic::sadd_with_overflow,
-                                           requireDate(Op, Op.Left.Payload),
-                                           Op.Right.Payload)));
-}
-
-SqlValue deformjit::emitDateSubtract(const Operation &Op) {
-  return Op.result(requireDate(Op, checked(Op, Intrinsic::ssub_with_overflow,
-                                           requireDate(Op, Op.Left.Payload),
-                                           Op.Right.Payload)));
-}
-
-SqlValue deformjit::emitDateDifference(const Operation &Op) {
-  Value *Later = requireDate(Op, Op.Left.Payload);
-  return Op.result(Op.K.CreateSub(Later, requireDate(Op, Op.Right.Payload)));
-}
-
-SqlValue deformjit::emitDateToTimestamp(const Operation &Op) {
-  Kernel &K = Op.K;
-  Value *Date = Op.Left.Payload;
-  Op.failIf(K.CreateNot(K.inRange(Date, DJ_DATE_BEGIN,
-                                  DJ_TIMESTAMP_END / DJ_MICROSECONDS_PER_DAY)));
-  return Op.result(K.CreateMul(K.CreateSExt(Date, K.getInt64Ty()),
-                               K.getInt64(DJ_MICROSECONDS_PER_DAY)));
-}
-
-SqlValue deformjit::emitTimestampAdd(const Operation &Op) {
-  return Op.result(requireTimestamp(
-      Op, checked(Op, Intrinsic::sadd_with_overflow,
-                  requireTimestamp(Op, Op.Left.Payload), Op.Right.Payload)));
 }

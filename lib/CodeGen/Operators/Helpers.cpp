@@ -24,12 +24,8 @@ static void pass(RowValues &R, Helper::Passed As, const SqlValue &V,
     const Bytes Text = R.bytes(V);
     return Passed.append({Text.Data, Text.Length});
   }
-  case Helper::AsDECIMAL: {
-    const Decimal D = R.unpacked(V);
-    Value *Narrow = resize(K, D.Mantissa, 64);
-    R.handBackIf(K.CreateICmpNE(resize(K, Narrow, D.Bits), D.Mantissa), IsNull);
-    return Passed.append({Narrow, D.Scale});
-  }
+  case Helper::AsDECIMAL:
+    return Passed.append(DecimalMath(R, IsNull).fields(R.unpacked(V)));
   }
 }
 

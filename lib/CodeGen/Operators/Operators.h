@@ -10,6 +10,7 @@
 #define DEFORMJIT_LIB_CODEGEN_OPERATORS_H
 
 #include "Values/RowValues.h"
+#include "deformjit/Qualifiers.h"
 
 namespace deformjit {
 
@@ -20,8 +21,18 @@ struct Operation {
   const Expr &E;
   const SqlValue &Left;
   const SqlValue &Right; ///< The same as Left if there is one operand.
+  const SqlValue &Last;  ///< The same as Right unless there are three.
   Value *IsNull;
 
+  DJWord word() const { return dj_word_of(E.Index); }
+  unsigned scale() const { return dj_scale_of(E.Index); }
+
+  /// For an intrinsic that reports overflow, which is a rare case.
+  Value *checked(llvm::Intrinsic::ID ID, Value *A, Value *B) const {
+    Value *Pair = K.CreateBinaryIntrinsic(ID, A, B);
+    failIf(K.CreateExtractValue(Pair, 1, "overflow"));
+    return K.CreateExtractValue(Pair, 0);
+  }
   void failIf(Value *Condition) const { R.handBackIf(Condition, IsNull); }
   SqlValue result(Value *Payload) const { return {E.Ty, Payload, IsNull}; }
   SqlValue result(const Decimal &Unpacked) const {
@@ -45,6 +56,7 @@ Value *compare(RowValues &R, llvm::CmpInst::Predicate Predicate,
                const SqlValue &Left, const SqlValue &Right);
 
 Value *isInfinite(Builder &B, Value *Float);
+Value *roundFloat(Builder &B, Value *Double, DJWord Way);
 
 } // namespace deformjit
 

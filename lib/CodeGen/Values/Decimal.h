@@ -10,6 +10,7 @@
 #define DEFORMJIT_LIB_CODEGEN_DECIMAL_H
 
 #include "Values/RowExits.h"
+#include "deformjit/Qualifiers.h"
 
 namespace deformjit {
 
@@ -43,14 +44,27 @@ public:
   Decimal add(Decimal A, Decimal B);
   Decimal subtract(Decimal A, Decimal B);
   Decimal multiply(Decimal A, Decimal B);
+  Decimal divide(Decimal A, Decimal B);
+  Decimal remainder(Decimal A, Decimal B);
+  Decimal round(Decimal D, DJWord Way, unsigned Scale);
+  /// The same as round(divide(A, B), Way, Scale), usually in one division.
+  Decimal roundQuotient(Decimal A, Decimal B, DJWord Way, unsigned Scale);
+  /// Checks that the mantissa has no more digits than that.
+  Decimal withinDigits(Decimal D, unsigned Digits);
   Value *compare(llvm::CmpInst::Predicate P, Decimal A, Decimal B);
   /// The same number at its greatest possible scale.
   Decimal atMaxScale(Decimal D);
   /// Keeps the bounds of a result within the limits, by checking it.
   Decimal bounded(Decimal D);
+  /// Checks that the mantissa fits \p Bits, which are whole words.
+  void narrow(Decimal &D, unsigned Bits = NarrowBits);
+  /// Those of a DJDecimal, which it is checked to fit.
+  Values fields(Decimal D);
 
 private:
-  void narrow(Decimal &D);
+  /// Calls a DJDecimalFunction, whose result is known to be within \p Bounds.
+  Decimal call(size_t Offset, StringRef Name, ArrayRef<Decimal> Operands,
+               Value *Argument, Decimal Bounds);
   void rescale(Decimal &D, Value *Scale, unsigned MinScale, unsigned MaxScale);
   /// Brings both to the greater scale and one type, with a bit to spare.
   void align(Decimal &A, Decimal &B);

@@ -1,6 +1,6 @@
 /*
  * time.c
- *		Emitters for functions of dates and timestamps.
+ *		Emitters for comparing dates and timestamps of different types.
  */
 #include "postgres.h"
 
@@ -8,11 +8,11 @@
 #include "utils/fmgroids.h"
 #include "utils/fmgrprotos.h"
 
-#include "lower/functions.h"
+#include "lower/functions/time.h"
 #include "server/compat.h"
 
-/* Intervals up to this many days are far from overflowing as microseconds. */
-#define MAX_STEP_DAYS 1000000
+/* Moments up to this many days from the year 2000 are far from any limit. */
+#define MODEST_DAYS 1000000
 
 /* From farther away, offsets of under a day cannot change an ordering. */
 #define NEARBY_SECONDS (4 * SECS_PER_DAY)
@@ -20,27 +20,13 @@
 /* No timestamp has this value. */
 #define NO_EQUIVALENT (PG_INT64_MIN + 1)
 
-static bool
-is_date(const DjTree *operand)
-{
-	return operand->type.kind == DJ_INT4;
-}
-
-static const DjTree *
-as_timestamp(DjLowering *lowering, const DjTree *operand)
-{
-	return is_date(operand)
-			   ? dj_apply(lowering, DJ_OP_DateToTimestamp, DJ_INT8, operand)
-			   : operand;
-}
-
 /* A date plus an interval is a timestamp, but usually one at midnight. */
 const DjTree *
 dj_emit_date_with_timestamp(DjLowering *lowering, const DjFunction *function,
 							const DjTree *call)
 {
 	const DjTree *sides[] = {dj_operand(call, 0), dj_operand(call, 1)};
-	int stamp = is_date(sides[0]);
+	int stamp = dj_is_date(sides[0]);
 	Timestamp time = DatumGetTimestamp(sides[stamp]->value);
 
 	if (dj_is_known(sides[stamp]) && !TIMESTAMP_NOT_FINITE(time) &&
@@ -49,41 +35,8 @@ dj_emit_date_with_timestamp(DjLowering *lowering, const DjFunction *function,
 			dj_constant(lowering, (DjType) {DJ_INT4},
 						DateADTGetDatum((DateADT) (time / USECS_PER_DAY)));
 	else
-		sides[!stamp] = as_timestamp(lowering, sides[!stamp]);
+		sides[!stamp] = dj_as_timestamp(lowering, sides[!stamp]);
 	return dj_apply(lowering, function->op, DJ_BOOL, sides[0], sides[1]);
-}
-
-/* Months vary in length, and so do days in a time zone. */
-const DjTree *
-dj_emit_interval_step(DjLowering *lowering, const DjFunction *function,
-					  const DjTree *call)
-{
-	const DjTree *known = dj_operand(call, 1);
-	bool has_zone = function->oid == F_TIMESTAMPTZ_PL_INTERVAL ||
-					function->oid == F_TIMESTAMPTZ_MI_INTERVAL;
-	const int64 limit = MAX_STEP_DAYS * USECS_PER_DAY;
-	const Interval *step;
-	int64 microseconds;
-
-	if (!dj_is_known(known))
-		return NULL;
-	step = DatumGetIntervalP(known->value);
-	if (step->month != 0 || (has_zone && step->day != 0) ||
-		step->day < -MAX_STEP_DAYS || step->day > MAX_STEP_DAYS ||
-		step->time < -limit || step->time > limit)
-		return NULL;
-
-	/* The server checks the range between adding the days and the time. */
-	if ((step->day < 0 && step->time > 0) || (step->day > 0 && step->time < 0))
-		return NULL;
-
-	microseconds = step->day * USECS_PER_DAY + step->time;
-	if (function->flags & DJ_NEGATED)
-		microseconds = -microseconds;
-	return dj_apply(lowering, function->op, DJ_INT8,
-					as_timestamp(lowering, dj_operand(call, 0)),
-					dj_constant(lowering, (DjType) {DJ_INT8},
-								Int64GetDatum(microseconds)));
 }
 
 /*
@@ -93,7 +46,7 @@ dj_emit_interval_step(DjLowering *lowering, const DjFunction *function,
 static bool
 clocks_are_steady_at(TimestampTz moment)
 {
-	const int64 limit = MAX_STEP_DAYS * USECS_PER_DAY;
+	const int64 limit = MODEST_DAYS * USECS_PER_DAY;
 	pg_time_t when;
 	pg_time_t from;
 	int changes = 0;
@@ -145,7 +98,7 @@ to_moment(const DjTree *tree, const NullableDatum *operands)
 	if (operands[0].isnull)
 		return operands[0];
 	moment =
-		is_date(dj_operand(tree, 0))
+		dj_is_date(dj_operand(tree, 0))
 			? date2timestamptz_opt_overflow(DatumGetDateADT(local), &overflow)
 			: timestamp2timestamptz_opt_overflow(DatumGetTimestamp(local),
 												 &overflow);
@@ -175,6 +128,19 @@ has_zone_on_the_left(Oid function)
 	}
 }
 
+static const DjTree *
+convert_each_row(DjLowering *lowering, const DjFunction *function,
+				 const DjTree **sides, int local)
+{
+	/* The zone must be the one that a call on the right leaves behind. */
+	if (local == 0 && (sides[1]->flags & DJ_TREE_USER_CODE))
+		return NULL;
+	sides[local] = dj_apply(lowering, DJ_OP_FromLocal, DJ_INT8,
+							dj_as_timestamp(lowering, sides[local]),
+							dj_session_zone(lowering));
+	return dj_apply(lowering, function->op, DJ_BOOL, sides[0], sides[1]);
+}
+
 /*
  * The server converts each date or timestamp to compare it with a timestamptz.
  * If either side is the same in every row, converting that once does as well.
@@ -191,7 +157,7 @@ dj_emit_across_time_zone(DjLowering *lowering, const DjFunction *function,
 	const DjTree *none;
 
 	if (!dj_is_same_in_every_row(sides[fixed]))
-		return NULL;
+		return convert_each_row(lowering, function, sides, !zoned);
 	converted =
 		dj_tree(lowering, (DjTree) {.op = DJ_OP_ONCE,
 									.type = {DJ_INT8},
@@ -200,11 +166,13 @@ dj_emit_across_time_zone(DjLowering *lowering, const DjFunction *function,
 															  : to_moment,
 									.operands = dj_append(NIL, sides[fixed])});
 
-	/* A call is faster than a rare case in every row. */
+	/* That would be a rare case in every row. */
 	if (dj_is_known(sides[fixed]) &&
 		DatumGetInt64(converted->compute(converted, &known).value) ==
 			NO_EQUIVALENT)
-		return NULL;
+		return fixed == zoned
+				   ? convert_each_row(lowering, function, sides, !zoned)
+				   : NULL;
 
 	none = dj_constant(lowering, (DjType) {DJ_INT8},
 					   Int64GetDatum(NO_EQUIVALENT));
@@ -212,6 +180,6 @@ dj_emit_across_time_zone(DjLowering *lowering, const DjFunction *function,
 		dj_apply(lowering, DJ_OP_Guard, DJ_INT8,
 				 dj_apply(lowering, DJ_OP_NotEqual, DJ_BOOL, converted, none),
 				 converted);
-	sides[!fixed] = as_timestamp(lowering, sides[!fixed]);
+	sides[!fixed] = dj_as_timestamp(lowering, sides[!fixed]);
 	return dj_apply(lowering, function->op, DJ_BOOL, sides[0], sides[1]);
 }
