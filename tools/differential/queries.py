@@ -4,12 +4,12 @@ import re
 from dataclasses import dataclass
 from random import Random
 
+from . import aggregates
 from .expressions import Expressions, Scope
 from .schemas import Table
 from .time_and_numbers import TIME_ZONES
-from .values import INTEGERS, NUMBERS, Values
+from .values import INTEGERS, Values
 
-_ORDERED = (*NUMBERS, "numeric", "date", "timestamp", "timestamptz", "time", "oid", "money", "text")
 _JOIN_METHODS = ("hashjoin", "mergejoin", "nestloop")
 _PARALLEL = {
     "max_parallel_workers_per_gather": "2",
@@ -104,8 +104,8 @@ class _Writer:
         return [f"SELECT {outputs} FROM {source}{self._where(scope)}{grouping}"]
 
     def _select(self) -> str:
-        forms = (self._rows, self._groups, self._rescans, self._nested_groups)
-        (form,) = self._shape.choices(forms, (45, 42, 9, 4))
+        forms = (self._rows, self._groups, self._rescans, self._nested_groups, self._distinct)
+        (form,) = self._shape.choices(forms, (42, 42, 9, 4, 3))
         return form()
 
     def _rows(self) -> str:
@@ -125,15 +125,23 @@ class _Writer:
         source, scope = self._source()
         keys = [self._key(scope) for _ in range(shape.choice((0, 0, 1, 1, 1, 2, 3)))]
         count = shape.choice((0, 1, 2, 3, 5) if keys else (1, 2, 3, 5))
-        outputs = [*keys, *(self._aggregate(scope) for _ in range(count))]
+        # Only arguments that cannot fail let hashing stand in for a sort.
+        deepest = shape.choice((0, 2))
+        calls = [aggregates.call(shape, self._expressions, scope, deepest) for _ in range(count)]
+        outputs = [*keys, *calls]
         select = f"SELECT {', '.join(outputs)} FROM {source}{self._where(scope)}"
         if keys:
-            numbers = ", ".join(str(n + 1) for n in range(len(keys)))
-            select += f" GROUP BY {'ROLLUP ' if shape.random() < 0.07 else ''}({numbers})"
+            select += aggregates.group_by(shape, len(keys))
         if shape.random() < 0.15:
             limit = self._expressions.constant("int4")
             select += f" HAVING sum({self._integer(scope, 1)}) + count(*) > {limit}"
         return select + self._limit(0.15)
+
+    def _distinct(self) -> str:
+        source, scope = self._source()
+        keys = ", ".join(self._key(scope) for _ in range(self._shape.randint(1, 3)))
+        rest = f"{keys} FROM {source}{self._where(scope)}"
+        return self._shape.choice((f"SELECT DISTINCT {rest}", f"SELECT {rest} UNION SELECT {rest}"))
 
     def _rescans(self) -> str:
         """A subquery that runs again, perhaps from its middle, for each row of the small table."""
@@ -144,7 +152,7 @@ class _Writer:
             f"{self._integer(inner, 1)} {shape.choice('<=>')} {self._integer({'a': both['a']}, 0)}"
         )
         body = f"FROM {table.name} b WHERE {link} AND {self._expressions.predicate(both, 1)}"
-        total = f"{self._aggregate(inner)} {body}"
+        total = f"{aggregates.call(shape, self._expressions, inner)} {body}"
         return shape.choice(
             (
                 f"SELECT a.id, (SELECT {total}) FROM t2 a",
@@ -231,24 +239,6 @@ class _Writer:
             return f"a.id / {self._values.random.randint(1, 9)}" if "a" in scope else "b.id"
         name = self._expressions.some_type(scope)
         return self._expressions.of_type(name, scope, self._shape.choice((0, 0, 0, 1)))
-
-    def _aggregate(self, scope: Scope) -> str:
-        shape = self._shape
-        function = shape.choice(
-            ("count", "sum", "sum", "sum", "avg", "avg", "min", "max", "var_samp", "stddev_pop")
-        )
-        name = shape.choice(_ORDERED if function in ("min", "max") else (*NUMBERS, "numeric"))
-        if shape.random() < 0.07:
-            function, name = shape.choice(("bool_and", "bool_or")), "bool"
-        argument = self._expressions.of_type(name, scope, self._depth(2))
-        if function == "count":
-            argument = shape.choice(("*", self._any(scope, 1)))
-        elif shape.random() < 0.02:
-            argument = f"DISTINCT {argument}"
-        call = f"{function}({argument})"
-        if shape.random() < 0.2:
-            call += f" FILTER (WHERE {self._expressions.predicate(scope, 1)})"
-        return call
 
     def _any(self, scope: Scope, depth: int) -> str:
         name = self._expressions.some_type(scope)

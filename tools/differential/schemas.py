@@ -5,7 +5,8 @@ from random import Random
 
 from .values import COMMON, TYPES, Values
 
-# "noisy" shows how often, and in which order, an expression is evaluated.
+# "noisy" shows how often, and in which order, an expression is evaluated, and "trail"
+# the order of an aggregate's input.
 _PRELUDE = (
     "DROP SCHEMA IF EXISTS fuzz CASCADE",
     "CREATE SCHEMA fuzz",
@@ -15,6 +16,9 @@ _PRELUDE = (
     "CREATE DOMAIN whole AS int4",
     "CREATE FUNCTION noisy(x anyelement) RETURNS anyelement STABLE COST 1 LANGUAGE plpgsql"
     " AS $$BEGIN RAISE NOTICE '%', left(x::text, 20); RETURN x; END$$",
+    "CREATE FUNCTION follow(state text, x int8) RETURNS text LANGUAGE sql IMMUTABLE"
+    " AS $$SELECT left(md5(concat(state, x)), 6)$$",
+    "CREATE AGGREGATE trail(int8) (SFUNC = follow, STYPE = text, INITCOND = '')",
 )
 _WIDER = {"int2": "int4", "int4": "int8", "float4": "float8"}
 

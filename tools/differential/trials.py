@@ -1,5 +1,6 @@
 """Running a query both ways, and turning a difference into a small script."""
 
+import re
 import time
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -54,7 +55,12 @@ class Runner:
         expected = self._run(query, _INTERPRETED)
         actual = self._run(query, mode)
         for sql, wanted, got in zip(query.statements, expected, actual, strict=False):
-            if difference := _describe_difference(wanted, got, query.is_parallel):
+            difference = _describe_difference(wanted, got, query.is_parallel)
+            if difference and self._spills_groups(query):
+                # The order of the groups is then free, and with it which come first.
+                is_cut = sql.startswith("FETCH") or " LIMIT " in query.statements[0]
+                difference = None if is_cut else _describe_difference(wanted, got, True)
+            if difference:
                 return Outcome(expected, f"{sql.split()[0]}: {difference}")
         return Outcome(expected, None)
 
@@ -73,6 +79,18 @@ class Runner:
                 start += len(chunk)
             size //= 2
         return trial
+
+    def _spills_groups(self, query: Query) -> bool:
+        """Whether the interpreter does, before any error."""
+        if "work_mem" not in query.settings:
+            return False
+        statements = [
+            sql if sql.startswith("PREPARE") else f"EXPLAIN (ANALYZE, FORMAT YAML) {sql}"
+            for sql in query.statements
+            if not sql.startswith("FETCH")
+        ]
+        plan = self._run(replace(query, statements=statements), _INTERPRETED)[-1].rows
+        return any(int(count) > 1 for count in re.findall(r"HashAgg Batches: (\d+)", str(plan)))
 
     def _differs(self, trial: Trial) -> bool:
         self.set_up(trial.setup)
@@ -114,8 +132,8 @@ def _begin(query: Query, mode: dict[str, str]) -> str:
     return "; ".join(["BEGIN", *(f"SET {name} = '{value}'" for name, value in settings.items())])
 
 
-def _describe_difference(wanted: Result, got: Result, is_parallel: bool) -> str | None:
-    if is_parallel:
+def _describe_difference(wanted: Result, got: Result, in_any_order: bool) -> str | None:
+    if in_any_order:
         if wanted.error and got.error and wanted.error.sqlstate[:2] == got.error.sqlstate[:2]:
             return None
         wanted, got = (replace(r, rows=sorted(r.rows, key=repr)) for r in (wanted, got))
