@@ -15,7 +15,7 @@ with start_server() as server:
 
     # By default, this few rows are not worth a compiler.
     check_interpreted(db, {"jit": "on", **compiler.settings}, QUERY)
-    assert not server.cache.exists()
+    assert not compiler.started()
 
     with db.rolled_back({**BACKGROUND, **compiler.settings}):
         db.run(f"DECLARE c CURSOR FOR {QUERY}")

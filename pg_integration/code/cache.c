@@ -18,6 +18,7 @@
 #include "deformjit/Runtime.h"
 
 #include "code/cache.h"
+#include "session/reasons.h"
 
 /* An empty file, whose time is that of the last dj_cache_clear. */
 #define CLEARED_STAMP DJ_CACHE_DIRECTORY "/cleared"
@@ -127,31 +128,35 @@ dj_cache_load(uint64 key, const char *description, size_t length,
 	return result;
 }
 
+/* Whether a failure is on record, of any age.  "reason" is as below. */
+bool
+dj_cache_peek_failure(uint64 key, char *reason)
+{
+	int fd = open_file(dj_cache_path(key, DJ_FAILURE_SUFFIX).text, O_RDONLY);
+	ssize_t length;
+
+	if (fd < 0)
+		return false;
+	length = read(fd, reason, DJ_MAX_REASON - 1);
+	close(fd);
+	reason[Max(length, 0)] = '\0';
+	dj_make_ascii(reason);
+	return true;
+}
+
 /* Whether the kernel has failed lately.  "reason" has DJ_MAX_REASON bytes. */
 bool
 dj_cache_read_failure(uint64 key, char *reason)
 {
 	DjPath path = dj_cache_path(key, DJ_FAILURE_SUFFIX);
-	int fd = open_file(path.text, O_RDONLY);
 	struct stat status;
-	ssize_t length;
-	bool recent;
 
-	if (fd < 0)
+	if (stat(path.text, &status) != 0)
 		return false;
-	recent = fstat(fd, &status) == 0 &&
-			 labs(time(NULL) - status.st_mtime) < DJ_RETRY_SECONDS;
-	length = read(fd, reason, DJ_MAX_REASON - 1);
-	close(fd);
-	if (!recent)
-		(void) unlink(path.text);
-
-	/* It is shown in messages, whatever the database's encoding. */
-	reason[Max(length, 0)] = '\0';
-	for (char *c = reason; *c != '\0'; c++)
-		if (*c < ' ' || *c > '~')
-			*c = '?';
-	return recent;
+	if (labs(time(NULL) - status.st_mtime) < DJ_RETRY_SECONDS)
+		return dj_cache_peek_failure(key, reason);
+	(void) unlink(path.text);
+	return false;
 }
 
 /* For a compiler that could not report its own failure. */

@@ -39,6 +39,7 @@ extern bool dj_cache_has(uint64 key, const char *suffix);
 extern DjLoadResult dj_cache_load(uint64 key, const char *description,
 								  size_t length, DJImage *image, char *reason);
 extern bool dj_cache_read_failure(uint64 key, char *reason);
+extern bool dj_cache_peek_failure(uint64 key, char *reason);
 extern void dj_cache_write_failure(uint64 key, const char *reason);
 extern bool dj_cache_is_abandoned(uint64 key);
 extern int dj_cache_lock(const char *path);

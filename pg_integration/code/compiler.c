@@ -16,6 +16,7 @@
 
 #include "deformjit/Job.h"
 
+#include "code/cluster.h"
 #include "code/compiler.h"
 #include "code/process.h"
 
@@ -298,15 +299,25 @@ DjRequestResult
 dj_compiler_request(uint64 key, DjKind kind, const char *description,
 					char *reason)
 {
+	TimestampTz now = GetCurrentTimestamp();
 	DjRequestResult result;
 
+	/* Reading an old failure removes it, so it must have been counted. */
+	if (dj_cache_has(key, DJ_FAILURE_SUFFIX))
+		dj_cluster_settle_compilers();
 	if (read_failure(key, reason))
 	{
 		dj_compiler_report(reason);
 		return DJ_REQUEST_FAILED;
 	}
 	result = start_job(key, &dj_stats[kind], "image", description, reason);
-	dj_stats[kind].failed += result == DJ_REQUEST_FAILED;
+	if (result == DJ_REQUEST_STARTED)
+		dj_cluster_compiler_started(key, kind, now);
+	else if (result == DJ_REQUEST_FAILED)
+	{
+		dj_stats[kind].failed++;
+		dj_cluster_compiler_not_started(kind);
+	}
 	return result;
 }
 

@@ -8,12 +8,19 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
+#include "code/cluster.h"
 #include "code/compiler.h"
+#include "code/heat.h"
 #include "code/shape.h"
+#include "server/instrument.h"
 #include "session/settings.h"
 
 /* Less than any compilation takes. */
 #define LOOK_INTERVAL_MS 5
+
+/* How often a process may ask for the cluster's count of a shape's rows. */
+#define QUESTIONS_PER_PERIOD 8
+#define QUESTION_PERIOD_MS 40
 
 /* How long to leave a good kernel that this backend was unable to load. */
 #define PREVENTED_MS 100
@@ -103,11 +110,45 @@ dj_shape_acquire(DjKind kind, const char *description, size_t length)
 	return shape;
 }
 
+static void
+share_rows(DjShape *shape)
+{
+	if (shape->image.header == NULL &&
+		shape->interpreted_rows > shape->shared_rows)
+		dj_heat_add(shape->key, shape->kind,
+					shape->interpreted_rows - shape->shared_rows);
+	shape->shared_rows = shape->interpreted_rows;
+}
+
+/* A session with many rare shapes must not spend its time on asking. */
+static bool
+is_hot_in_cluster(DjShape *shape, TimestampTz now)
+{
+	static TimestampTz period_start;
+	static int questions;
+	uint64 rows;
+
+	if (TimestampDifferenceExceeds(period_start, now, QUESTION_PERIOD_MS))
+	{
+		period_start = now;
+		questions = 0;
+	}
+	if (questions == QUESTIONS_PER_PERIOD)
+		return false;
+	questions++;
+	share_rows(shape);
+	rows = dj_heat_exchange(shape->key);
+	if (rows > shape->interpreted_rows)
+		shape->interpreted_rows = shape->shared_rows = rows;
+	return rows >= (uint64) dj_compile_rows;
+}
+
 void
 dj_shape_unpin(DjShape *shape)
 {
 	if (--shape->pins > 0)
 		return;
+	share_rows(shape);
 	dlist_push_tail(&unpinned_shapes, &shape->unpinned);
 	evict_down_to((size_t) dj_code_size_kb * 1024);
 }
@@ -117,11 +158,13 @@ void
 dj_shape_forget_all(void)
 {
 	evict_down_to(0);
+	dj_heat_forget_all();
 }
 
 static void
 fail(DjShape *shape, const char *reason)
 {
+	dj_cluster_record_failure(shape->key, shape->kind, reason);
 	shape->failure = MemoryContextStrdup(shape_context, reason);
 	shape->retry_at = TimestampTzPlusMilliseconds(GetCurrentTimestamp(),
 												  DJ_RETRY_SECONDS * 1000L);
@@ -166,7 +209,7 @@ advance(DjShape *shape, bool wanted_now)
 			return;
 	}
 
-	if (!wanted_now)
+	if (!wanted_now && !is_hot_in_cluster(shape, now))
 		return;
 	if (shape->requests == MAX_REQUESTS)
 	{
@@ -179,6 +222,7 @@ advance(DjShape *shape, bool wanted_now)
 								reason))
 	{
 		case DJ_REQUEST_STARTED:
+			shape->shared_rows = shape->interpreted_rows;
 			shape->requested = true;
 			shape->requests++;
 			break;
@@ -215,7 +259,11 @@ bool
 dj_shape_poll(DjShape *shape, bool wait)
 {
 	TimestampTz patience = 0;
+	instr_time start;
 
+	if (shape->image.header != NULL)
+		return true;
+	INSTR_TIME_SET_CURRENT(start);
 	if (shape->failure != NULL && may_retry(shape, wait))
 		clear_failure(shape);
 
@@ -236,5 +284,16 @@ dj_shape_poll(DjShape *shape, bool wait)
 		}
 		dj_compiler_wait();
 	}
+	dj_discount_wait(start);
 	return shape->image.header != NULL;
+}
+
+/* Why a site has had to wait for the kernel. */
+const char *
+dj_shape_why_absent(const DjShape *shape)
+{
+	return shape->image.header == NULL &&
+				   shape->interpreted_rows < (uint64) dj_compile_rows
+			   ? "not in the cache, and fewer rows than deformjit.compile_rows"
+			   : "not compiled yet";
 }

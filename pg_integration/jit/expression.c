@@ -17,6 +17,7 @@
 #include "pipeline/node.h"
 #include "pipeline/rows.h"
 #include "server/compat.h"
+#include "session/reasons.h"
 #include "sink/aggregate/aggregate.h"
 
 typedef struct DjExpression
@@ -39,6 +40,12 @@ typedef struct DjExpression
 
 static Datum eval_interpreted(ExprState *state, ExprContext *econtext,
 							  bool *isnull);
+
+static inline DjSite *
+site_of(DjExpression *expr)
+{
+	return expr->transitions ? &expr->transitions->site : &expr->site;
+}
 
 /* The steps that deform slots come first. */
 static void
@@ -82,8 +89,7 @@ switch_to_llvmjit(DjExpression *expr, ExprContext *econtext, bool *isnull)
 							  isnull))
 		return expr->interpreter(state, econtext, isnull);
 	expr->interpreter = state->evalfunc;
-	(expr->transitions ? &expr->transitions->site : &expr->site)->delegated =
-		true;
+	site_of(expr)->delegated = true;
 	state->evalfunc = eval_interpreted;
 	state->evalfunc_private = expr;
 	return result;
@@ -103,21 +109,32 @@ eval_interpreted(ExprState *state, ExprContext *econtext, bool *isnull)
 	return expr->interpreter(state, econtext, isnull);
 }
 
+/* Counts the rows by which deformjit_reasons weighs the refusal. */
+static Datum
+eval_refused(ExprState *state, ExprContext *econtext, bool *isnull)
+{
+	site_of(state->evalfunc_private)->countdown--;
+	return eval_interpreted(state, econtext, isnull);
+}
+
 /* For the rest of the query, there is no kernel. */
 static void
 give_up(DjExpression *expr, const ExprContext *econtext)
 {
 	const DjQuery *query = expr->site.query;
+	const char *reason = site_of(expr)->reason;
 
 	if (!expr->has_deformers)
 		create_deformers(expr, econtext);
 	if (query->engine == DJ_ENGINE_HYBRID &&
-		expr->site.reason != dj_too_simple)
+		strcmp(reason, dj_too_simple) != 0)
 		expr->rows_until_llvmjit = query->eager ? 1 : dj_compile_rows;
 	expr->state->evalfunc =
 		expr->num_deformers > 0 || expr->rows_until_llvmjit > 0
 			? eval_interpreted
 			: expr->interpreter;
+	if (!dj_classify_reason(reason)->is_routine)
+		expr->state->evalfunc = eval_refused;
 }
 
 static pg_noinline Datum
@@ -271,7 +288,10 @@ look_for_kernel(DjExpression *expr, ExprContext *econtext, bool *isnull)
 
 	state->evalfunc = dj_site_look(site) ? expr->eval_kernel : eval_counting;
 	if (site->state == DJ_SITE_STOPPED)
+	{
+		site->interpreted--; /* as below */
 		give_up(expr, econtext);
+	}
 	else
 		site->countdown++; /* this row is about to be counted again */
 	return state->evalfunc(state, econtext, isnull);

@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "code/cluster.h"
 #include "code/debugging.h"
 #include "kernel/site.h"
 
@@ -12,6 +13,9 @@
 
 /* Enough to tell a bad fit from a few odd pages. */
 #define HAND_BACKS_TOLERATED 2000
+
+const char dj_slower_than_interpreter[] =
+	"dropped, because the interpreter was faster";
 
 static int64
 rows_since_look(const DjSite *site)
@@ -31,16 +35,56 @@ has_kernel(const DjSite *site)
 	return site->state == DJ_SITE_RUNNING || site->state == DJ_SITE_RESTING;
 }
 
+/* Why rows have gone without a kernel, at a site that has looked for one. */
+const char *
+dj_site_why_interpreted(const DjSite *site)
+{
+	if (site->state == DJ_SITE_STOPPED)
+		return site->reason;
+	return site->dropped ? dj_slower_than_interpreter
+						 : dj_shape_why_absent(site->shape);
+}
+
+/* Whether rows are now left to the interpreter, and not just for a trial. */
+static bool
+is_interpreting(const DjSite *site)
+{
+	return !has_kernel(site) ||
+		   (site->state == DJ_SITE_RESTING && site->dropped);
+}
+
+/* Returns the site's rows, or 0 if it was too small to look for a kernel. */
+static uint64
+count_site(const DjSite *site)
+{
+	DjStats *stats = &dj_stats[site->kind];
+	uint64 interpreted = site->interpreted;
+
+	if (is_interpreting(site))
+		interpreted += rows_since_look(site);
+	if (site->shape == NULL && site->rows == 0 &&
+		interpreted < (uint64) dj_lookup_rows)
+		return 0;
+
+	stats->rows += site->rows;
+	stats->pages += site->pages;
+	stats->handed_back += site->handed_back;
+	stats->dropped += site->dropped;
+	if (interpreted > 0 &&
+		!dj_cluster_count_reason(site->kind, dj_site_why_interpreted(site), interpreted))
+		interpreted = 0;
+	return site->rows + interpreted;
+}
+
 static void
 release_sites(void *list)
 {
+	uint64 rows = 0;
+
 	for (DjSite *site = ((DjSiteList *) list)->first; site; site = site->next)
 	{
-		DjStats *stats = &dj_stats[site->kind];
-
-		stats->rows += site->rows;
-		stats->pages += site->pages;
-		stats->handed_back += site->handed_back;
+		if (site->state != DJ_SITE_COLD)
+			rows += count_site(site);
 		if (site->state == DJ_SITE_WAITING)
 			credit_shape(site);
 		if (has_kernel(site))
@@ -51,6 +95,8 @@ release_sites(void *list)
 		if (site->shape != NULL)
 			dj_shape_unpin(site->shape);
 	}
+	if (rows > 0)
+		dj_cluster_count_query(rows);
 }
 
 /* The site must be zeroed, and in the query's memory. */
@@ -99,8 +145,10 @@ dj_note_obstacle(DjQuery *query, DjKind kind, PlanState *node,
 void
 dj_site_stop(DjSite *site, const char *reason)
 {
+	if (is_interpreting(site))
+		site->interpreted += rows_since_look(site);
 	site->state = DJ_SITE_STOPPED;
-	site->countdown = PG_INT64_MAX;
+	site->interval = site->countdown = PG_INT64_MAX;
 	site->reason = reason;
 }
 
@@ -111,7 +159,10 @@ dj_site_hand_back(DjSite *site, int rows)
 	site->handed_back += rows;
 	if (site->handed_back > HAND_BACKS_TOLERATED &&
 		site->handed_back > site->rows / 2)
+	{
 		dj_site_stop(site, "dropped, because it handed back most rows");
+		site->dropped = true;
+	}
 }
 
 /*
@@ -146,10 +197,12 @@ describe(DjSite *site)
 		if (site->shape == NULL)
 			refusal = "another kernel has the same hash";
 	}
+
+	/* A refusal may be the plan's, which an error frees before the query. */
 	if (refusal == NULL)
 		site->state = DJ_SITE_WAITING;
 	else
-		dj_site_stop(site, refusal);
+		dj_site_stop(site, pstrdup(refusal));
 	pfree(description.data);
 	MemoryContextSwitchTo(old);
 }
@@ -158,9 +211,11 @@ static void
 poll_shape(DjSite *site)
 {
 	DjShape *shape = site->shape;
+	bool has_waited = site->interpreted > 0;
 	int64 unpaid;
 
 	credit_shape(site);
+	site->interpreted += rows_since_look(site);
 	site->interval =
 		Min(Max(2 * site->interval, dj_lookup_rows), MAX_INTERVAL);
 
@@ -174,6 +229,8 @@ poll_shape(DjSite *site)
 		if (!shape->requested)
 			dj_stats[site->kind].cache_hits++;
 		shape->requested = false;
+		if (!has_waited)
+			site->interpreted = 0;
 		site->image = &shape->image;
 		site->state = DJ_SITE_RUNNING;
 		site->query->base.instr.created_functions++;
@@ -204,6 +261,8 @@ govern(DjSite *site, int64 rows)
 	DjVerdict *verdict = &site->shape->verdict;
 	bool runs = true;
 
+	if (is_interpreting(site))
+		site->interpreted += rows;
 	site->interval = PG_INT64_MAX / 2;
 	if (!site->query->eager && dj_sample_rows > 0)
 	{

@@ -43,10 +43,12 @@ struct DjSite
 	uint64 rows; /* offered to the kernel */
 	uint64 pages;
 	uint64 handed_back;
+	uint64 interpreted; /* for want of a kernel, before this countdown */
 
 	DjQuery *query;
 	PlanState *node;
 	PlanState *input; /* a scan that the kernel has taken in, or NULL */
+	List *fused;	  /* if they are timed, other nodes inside the kernel */
 	DjLowerCallback lower;
 	DjShape *shape;
 	const char *reason; /* why no kernel runs, or what it leaves out */
@@ -56,7 +58,7 @@ struct DjSite
 	const DjSite *covered_by;
 	bool postponed;
 	bool is_prepaid; /* its look is known to be cheap and to succeed */
-	bool dropped;	 /* the governor has found that its kernel loses */
+	bool dropped;	 /* its kernel has been found to lose */
 	DjSite *next;
 };
 
@@ -68,6 +70,8 @@ typedef struct DjSiteList
 	MemoryContextCallback release;
 } DjSiteList;
 
+extern const char dj_slower_than_interpreter[];
+
 extern void dj_site_init(DjSite *site, DjQuery *query, DjKind kind,
 						 PlanState *node, DjLowerCallback lower);
 extern bool dj_site_look(DjSite *site);
@@ -76,6 +80,7 @@ extern void dj_note_obstacle(DjQuery *query, DjKind kind, PlanState *node,
 							 const char *reason);
 extern void dj_site_stop(DjSite *site, const char *reason);
 extern void dj_site_hand_back(DjSite *site, int rows);
+extern const char *dj_site_why_interpreted(const DjSite *site);
 
 /*
  * Counts rows, and returns whether the kernel is to take the next ones.

@@ -99,7 +99,7 @@ dj_define_settings(void)
 		&dj_lookup_rows, DJ_DEFAULT_LOOKUP_ROWS, 1, INT_MAX, PGC_USERSET, 0);
 	define_integer(
 		"deformjit.compile_rows",
-		"Rows that a session interprets before it has their kernel compiled.",
+		"Rows that the cluster interprets before their kernel is compiled.",
 		&dj_compile_rows, 100000, 1, INT_MAX, PGC_USERSET, 0);
 	define_integer(
 		"deformjit.sample_rows",

@@ -12,7 +12,10 @@
 DjStats dj_stats[DJ_NUM_KINDS];
 
 const char *const dj_kind_names[DJ_NUM_KINDS] = {
-	"deform", "qual", "project", "transition", "scan", "aggregate", "btree"};
+#define DJ_KIND(enumerator, name) name,
+#include "session/kinds.def"
+#undef DJ_KIND
+};
 
 static void
 log_stats(int code, Datum argument)
@@ -36,7 +39,6 @@ log_stats(int code, Datum argument)
 	}
 }
 
-/* The log is the only place where all backends' and workers' counts meet. */
 void
 dj_stats_log_at_exit(void)
 {

@@ -7,16 +7,11 @@
 
 typedef enum DjKind
 {
-	DJ_KIND_DEFORM,
-	DJ_KIND_QUAL,
-	DJ_KIND_PROJECT,
-	DJ_KIND_TRANSITION,
-	DJ_KIND_SCAN,
-	DJ_KIND_AGGREGATE,
-	DJ_KIND_BTREE
+#define DJ_KIND(enumerator, name) DJ_KIND_##enumerator,
+#include "session/kinds.def"
+#undef DJ_KIND
+	DJ_NUM_KINDS
 } DjKind;
-
-#define DJ_NUM_KINDS (DJ_KIND_BTREE + 1)
 
 typedef struct DjStats
 {
@@ -26,6 +21,8 @@ typedef struct DjStats
 	uint64 compiled;
 	uint64 cache_hits;
 	uint64 failed;
+	uint64 interpreted; /* rows that no kernel took, routine cases apart */
+	uint64 dropped;
 } DjStats;
 
 extern DjStats dj_stats[DJ_NUM_KINDS];
