@@ -2,7 +2,7 @@
 # DEFORMJIT_EXTRA_PG_CONFIGS. It links no LLVM.
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-set(extension_files deformjit.control deformjit--1.0.sql)
+set(extension_files deformjit.control deformjit--1.0.sql deformjit--1.0--1.1.sql)
 
 # conda-forge's headers for 18 include <xlocale.h>, which glibc has dropped.
 file(CONFIGURE OUTPUT shims/xlocale.h CONTENT "#include <locale.h>\n")

@@ -1,28 +1,26 @@
 /*
  * functions.c
- *		The SQL functions of the extension.
+ *		The SQL functions about one session and its statements.
  *
  * All of them run with their caller's privileges.
  */
 #include "postgres.h"
 
 #include "access/relation.h"
-#include "access/xact.h"
 #include "catalog/objectaddress.h"
 #include "funcapi.h"
 #include "miscadmin.h"
-#include "tcop/tcopprot.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
-#include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
-#include "utils/snapmgr.h"
 
+#include "code/cluster.h"
 #include "code/compiler.h"
 #include "inspect/report.h"
+#include "inspect/rows.h"
+#include "inspect/statement.h"
 #include "kernel/deform.h"
-#include "server/compat.h"
 
 PG_FUNCTION_INFO_V1(deformjit_ir);
 PG_FUNCTION_INFO_V1(deformjit_explain);
@@ -75,60 +73,26 @@ deformjit_ir(PG_FUNCTION_ARGS)
 	PG_RETURN_TEXT_P(render_ir(description.data, ERROR));
 }
 
-static NullableDatum
-value(Datum datum)
-{
-	return (NullableDatum) {datum, false};
-}
-
-static NullableDatum
-value_if(bool known, Datum datum)
-{
-	return (NullableDatum) {datum, !known};
-}
-
-static NullableDatum
-text_or_null(const char *string)
-{
-	return value_if(string != NULL, string ? CStringGetTextDatum(string) : 0);
-}
-
 static void
-put_row(ReturnSetInfo *result, const NullableDatum *row, int count)
-{
-	Datum *values = palloc(count * sizeof(Datum));
-	bool *nulls = palloc(count * sizeof(bool));
-
-	if (count != result->setDesc->natts)
-		elog(ERROR, "the deformjit extension does not match its library");
-	for (int i = 0; i < count; i++)
-	{
-		values[i] = row[i].value;
-		nulls[i] = row[i].isnull;
-	}
-	tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
-}
-
-static void
-put_site(ReturnSetInfo *result, const DjSite *site, const text *ir)
+put_site(FunctionCallInfo fcinfo, const DjSite *site, const text *ir)
 {
 	char *name = dj_node_name(site->node);
 	const NullableDatum row[] = {
-		value(Int32GetDatum(site->node->plan->plan_node_id)),
-		text_or_null(site->input ? psprintf("%s with %s", name,
-											dj_node_name(site->input))
-								 : name),
-		text_or_null(dj_kind_names[site->kind]),
-		value(Int64GetDatum(site->rows)),
-		value(Int64GetDatum(site->pages)),
-		value_if(site->pages > 0,
-				 Float8GetDatum((double) site->rows / Max(site->pages, 1.0))),
-		value(Int64GetDatum(site->handed_back)),
-		text_or_null(dj_site_reason(site)),
-		text_or_null(site->shape ? site->shape->description : NULL),
-		value_if(ir != NULL, PointerGetDatum(ir))};
+		dj_value(Int32GetDatum(site->node->plan->plan_node_id)),
+		dj_text_or_null(site->input ? psprintf("%s with %s", name,
+											   dj_node_name(site->input))
+									: name),
+		dj_text_or_null(dj_kind_names[site->kind]),
+		dj_count(site->rows),
+		dj_count(site->pages),
+		dj_value_if(site->pages > 0, Float8GetDatum((double) site->rows /
+													Max(site->pages, 1.0))),
+		dj_count(site->handed_back),
+		dj_text_or_null(dj_site_reason(site)),
+		dj_text_or_null(site->shape ? site->shape->description : NULL),
+		dj_value_if(ir != NULL, PointerGetDatum(ir))};
 
-	put_row(result, row, lengthof(row));
+	dj_put_row(fcinfo, row, lengthof(row));
 }
 
 static int
@@ -145,9 +109,9 @@ by_node(const ListCell *left, const ListCell *right)
 }
 
 static void
-put_sites(ReturnSetInfo *result, const EState *estate)
+put_sites(const DjInspection *inspection, QueryDesc *desc, List *from_workers)
 {
-	List *sites = dj_reportable_sites(estate, NULL);
+	List *sites = dj_reportable_sites(desc->estate, NULL);
 	List *shapes = NIL;
 	List *irs = NIL;
 	ListCell *cell;
@@ -169,118 +133,22 @@ put_sites(ReturnSetInfo *result, const EState *estate)
 				irs, site->image ? render_ir(site->shape->description, NOTICE)
 								 : NULL);
 		}
-		put_site(result, site, list_nth(irs, index));
+		put_site(inspection->fcinfo, site, list_nth(irs, index));
 	}
 }
 
-static void
-explain_query(ReturnSetInfo *result, Query *query, const char *source)
-{
-	PlannedStmt *plan;
-	QueryDesc *desc;
-
-	if (query->commandType == CMD_UTILITY)
-		ereport(
-			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-			errmsg(
-				"deformjit_explain takes SELECT, INSERT, UPDATE, DELETE or MERGE"));
-
-	/* No parallel plan, since workers cannot send us their counters. */
-	plan = pg_plan_query(query, source, 0, NULL);
-	if (!(plan->jitFlags & PGJIT_EXPR))
-		ereport(
-			NOTICE,
-			errmsg(
-				"with this session's settings, the query would not be compiled"),
-			errdetail(
-				"That needs \"jit\" and \"jit_expressions\" on, and \"jit_above_cost\" below the plan's cost of %.2f.",
-				plan->planTree->total_cost));
-	plan->jitFlags |=
-		PGJIT_PERFORM | PGJIT_EXPR | (jit_tuple_deforming ? PGJIT_DEFORM : 0);
-	set_config_option("jit", "on", PGC_USERSET, PGC_S_SESSION,
-					  GUC_ACTION_LOCAL, true, 0, false);
-	if (!dj_is_the_provider())
-		ereport(
-			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-			errmsg("deformjit is not this server's JIT provider"),
-			errhint(
-				"Run ALTER SYSTEM SET jit_provider = 'deformjit' and restart the server."));
-
-	PushCopiedSnapshot(GetActiveSnapshot());
-	CommandCounterIncrement();
-	UpdateActiveSnapshotCommandId();
-	desc = CreateQueryDesc(plan, source, GetActiveSnapshot(), InvalidSnapshot,
-						   None_Receiver, NULL, NULL, 0);
-	ExecutorStart(desc, 0);
-	dj_run_to_completion(desc);
-	ExecutorFinish(desc);
-	if (dj_engine == DJ_ENGINE_LLVMJIT &&
-		!dj_is_our_context(desc->estate->es_jit))
-		ereport(
-			NOTICE,
-			errmsg("no kernel ran, because deformjit.engine is llvmjit"),
-			errhint(
-				"Set deformjit.engine to native or hybrid to see the query's kernels."));
-	put_sites(result, desc->estate);
-	ExecutorEnd(desc);
-	FreeQueryDesc(desc);
-	PopActiveSnapshot();
-}
-
-static void
-explain_statement(ReturnSetInfo *result, const char *source)
-{
-	List *statements = pg_parse_query(source);
-	ListCell *cell;
-
-	if (list_length(statements) != 1)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("deformjit_explain takes exactly one statement"));
-	set_config_option("deformjit.compile", "eager", PGC_USERSET, PGC_S_SESSION,
-					  GUC_ACTION_LOCAL, true, 0, false);
-	foreach (cell, pg_analyze_and_rewrite_fixedparams(linitial(statements),
-													  source, NULL, 0, NULL))
-		explain_query(result, lfirst_node(Query, cell), source);
-}
-
-/* Runs the query in a subtransaction, to undo it and our settings. */
+/* The plan is never parallel, since the rows describe this process's sites. */
 Datum
 deformjit_explain(PG_FUNCTION_ARGS)
 {
-	char *source = text_to_cstring(PG_GETARG_TEXT_PP(0));
-	MemoryContext context = CurrentMemoryContext;
-	ResourceOwner owner = CurrentResourceOwner;
-	ErrorData *volatile error = NULL;
+	DjInspection inspection = {.function = "deformjit_explain",
+							   .fcinfo = fcinfo,
+							   .source = text_to_cstring(PG_GETARG_TEXT_PP(0)),
+							   .report = put_sites};
 
 	InitMaterializedSRF(fcinfo, 0);
-	BeginInternalSubTransaction(NULL);
-	MemoryContextSwitchTo(context);
-	PG_TRY();
-	{
-		explain_statement((ReturnSetInfo *) fcinfo->resultinfo, source);
-	}
-	PG_CATCH();
-	{
-		MemoryContextSwitchTo(context);
-		error = CopyErrorData();
-		FlushErrorState();
-	}
-	PG_END_TRY();
-	RollbackAndReleaseCurrentSubTransaction();
-	MemoryContextSwitchTo(context);
-	CurrentResourceOwner = owner;
-
-	if (error == NULL)
-		return (Datum) 0;
-
-	/* A position is in the text that was passed, not in the caller's query. */
-	if (error->cursorpos > 0)
-	{
-		error->internalpos = error->cursorpos;
-		error->internalquery = source;
-		error->cursorpos = 0;
-	}
-	ReThrowError(error);
+	dj_inspect_statement(&inspection);
+	return (Datum) 0;
 }
 
 Datum
@@ -291,15 +159,15 @@ deformjit_counters(PG_FUNCTION_ARGS)
 	for (int kind = 0; kind < DJ_NUM_KINDS; kind++)
 	{
 		const DjStats *stats = &dj_stats[kind];
-		const NullableDatum row[] = {text_or_null(dj_kind_names[kind]),
-									 value(Int64GetDatum(stats->rows)),
-									 value(Int64GetDatum(stats->pages)),
-									 value(Int64GetDatum(stats->handed_back)),
-									 value(Int64GetDatum(stats->compiled)),
-									 value(Int64GetDatum(stats->cache_hits)),
-									 value(Int64GetDatum(stats->failed))};
+		const NullableDatum row[] = {dj_text_or_null(dj_kind_names[kind]),
+									 dj_count(stats->rows),
+									 dj_count(stats->pages),
+									 dj_count(stats->handed_back),
+									 dj_count(stats->compiled),
+									 dj_count(stats->cache_hits),
+									 dj_count(stats->failed)};
 
-		put_row((ReturnSetInfo *) fcinfo->resultinfo, row, lengthof(row));
+		dj_put_row(fcinfo, row, lengthof(row));
 	}
 	return (Datum) 0;
 }
@@ -312,6 +180,7 @@ deformjit_clear_cache(PG_FUNCTION_ARGS)
 	if (!superuser())
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg("must be superuser to clear deformjit's cache"));
+	dj_cluster_settle_compilers();
 	dj_shape_forget_all();
 	removed = dj_cache_clear();
 	if (removed < 0)

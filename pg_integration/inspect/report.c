@@ -42,10 +42,8 @@ dj_site_reason(const DjSite *site)
 {
 	if (site->state == DJ_SITE_COLD)
 		return "fewer rows than deformjit.lookup_rows";
-	if (site->state == DJ_SITE_WAITING)
-		return site->shape->interpreted_rows < (uint64) dj_compile_rows
-				   ? "not in the cache, and fewer rows than deformjit.compile_rows"
-				   : "not compiled yet";
+	if (site->state == DJ_SITE_WAITING || (site->dropped && !site->delegated))
+		return dj_site_why_interpreted(site);
 	if (site->delegated)
 		return psprintf("compiled by llvmjit: %s", site->reason);
 	return site->reason;
@@ -91,25 +89,42 @@ static const struct
 				  {T_ModifyTable, "ModifyTable"},
 				  {T_Gather, "Gather"},
 				  {T_GatherMerge, "Gather Merge"},
+				  {T_Sort, "Sort"},
+				  {T_IncrementalSort, "Incremental Sort"},
+				  {T_Material, "Materialize"},
+				  {T_LockRows, "LockRows"},
+				  {T_BitmapAnd, "BitmapAnd"},
+				  {T_BitmapOr, "BitmapOr"},
 				  {T_Limit, "Limit"}};
+
+const char *
+dj_node_type(const PlanState *node)
+{
+	for (size_t i = 0; i < lengthof(node_names); i++)
+		if (node_names[i].tag == nodeTag(node->plan))
+			return node_names[i].name;
+	return "Plan Node";
+}
+
+/* Or NULL. */
+Relation
+dj_scanned_table(const PlanState *node)
+{
+	for (size_t i = 0; i < lengthof(node_names); i++)
+		if (node_names[i].tag == nodeTag(node->plan) &&
+			node_names[i].scans_table)
+			return ((const ScanState *) node)->ss_currentRelation;
+	return NULL;
+}
 
 /* As EXPLAIN would name it, which needs the same privileges. */
 char *
 dj_node_name(const PlanState *node)
 {
-	for (size_t i = 0; i < lengthof(node_names); i++)
-	{
-		Relation table;
+	Relation table = dj_scanned_table(node);
 
-		if (node_names[i].tag != nodeTag(node->plan))
-			continue;
-		table = node_names[i].scans_table
-					? ((const ScanState *) node)->ss_currentRelation
-					: NULL;
-		if (table == NULL)
-			return pstrdup(node_names[i].name);
-		return psprintf("%s on %s", node_names[i].name,
-						quote_identifier(RelationGetRelationName(table)));
-	}
-	return pstrdup("Plan Node");
+	if (table == NULL)
+		return pstrdup(dj_node_type(node));
+	return psprintf("%s on %s", dj_node_type(node),
+					quote_identifier(RelationGetRelationName(table)));
 }

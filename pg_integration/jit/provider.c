@@ -12,10 +12,12 @@
 
 #include "btree/btree.h"
 #include "inspect/explain.h"
+#include "inspect/workers.h"
 #include "jit/cut.h"
 #include "jit/expression.h"
 #include "jit/llvmjit.h"
 #include "server/compat.h"
+#include "server/instrument.h"
 
 PG_MODULE_MAGIC;
 
@@ -78,14 +80,19 @@ executor_run(DJ_RUN_PARAMETERS)
 {
 	const int needed = PGJIT_PERFORM | PGJIT_EXPR;
 	EState *estate = desc->estate;
+	bool reports = dj_report_number(estate->es_jit_flags) != 0;
 	DjQuery *query;
 
+	if (unlikely(reports))
+		dj_discount_waits_in(desc->planstate);
 	if ((estate->es_jit_flags & needed) == needed && jit_enabled &&
 		!desc->already_executed && !dj_is_point_query(estate) &&
 		dj_is_the_provider() && (query = find_query(estate)) != NULL &&
 		query->nodes == NULL)
 		dj_cut_plan(query, desc->planstate);
 	(next_run_hook ? next_run_hook : standard_ExecutorRun)(DJ_RUN_ARGUMENTS);
+	if (unlikely(reports))
+		dj_report_to_leader(estate);
 }
 
 void

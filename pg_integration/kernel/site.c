@@ -71,7 +71,8 @@ count_site(const DjSite *site)
 	stats->handed_back += site->handed_back;
 	stats->dropped += site->dropped;
 	if (interpreted > 0 &&
-		!dj_cluster_count_reason(site->kind, dj_site_why_interpreted(site), interpreted))
+		!dj_cluster_count_reason(site->kind, dj_site_why_interpreted(site),
+								 interpreted))
 		interpreted = 0;
 	return site->rows + interpreted;
 }

@@ -9,6 +9,7 @@
 #include "pipeline/node.h"
 #include "pipeline/rows.h"
 #include "server/compat.h"
+#include "server/instrument.h"
 
 static DjNode *
 find_node(const DjQuery *query, const PlanState *state)
@@ -74,6 +75,22 @@ offer(DjNode *node, TupleTableSlot *row)
 	return dj_offer_row(node->rows, row);
 }
 
+/* So that a sink's time is its own node's, and not that of its input. */
+static pg_noinline bool
+offer_off_the_clock(DjNode *node, TupleTableSlot *row)
+{
+	Instrumentation *instrument = node->state->instrument;
+	bool taken;
+
+	if (node->rows == NULL || node->rows->site.state != DJ_SITE_RUNNING ||
+		!dj_is_being_timed(node->state))
+		return offer(node, row);
+	InstrStopNode(instrument, 0);
+	taken = offer(node, row);
+	InstrStartNode(instrument);
+	return taken;
+}
+
 /* For a sink's input: returns the next row that the server must see. */
 static TupleTableSlot *
 exec_input(PlanState *state)
@@ -94,7 +111,9 @@ exec_input(PlanState *state)
 		row = produce(node);
 		if (TupIsNull(row))
 			break;
-		if (offer(node, row))
+		if (unlikely(state->instrument != NULL)
+				? offer_off_the_clock(node, row)
+				: offer(node, row))
 			continue;
 		if (methods->take == NULL || !methods->take(sink, row))
 			return row;

@@ -101,6 +101,22 @@ make_frame(DjPipeline *pipeline, const DjScript *script, bool is_common)
 		pipeline->sink->latest = pipeline;
 }
 
+/* Timed nodes all have stages, but a source of single rows works outside. */
+static void
+list_fused_nodes(DjPipeline *pipeline)
+{
+	DjSite *site = &pipeline->site;
+
+	for (int i = 0; i < pipeline->num_stages; i++)
+	{
+		PlanState *node = pipeline->stages[i].node;
+
+		if (node != site->node &&
+			(node != pipeline->source || pipeline->is_paged))
+			site->fused = list_append_unique_ptr(site->fused, node);
+	}
+}
+
 static const char *
 lower_pipeline(DjSite *site, StringInfo description)
 {
@@ -133,6 +149,8 @@ lower_pipeline(DjSite *site, StringInfo description)
 		appendBinaryStringInfo(description, pipeline->program->description,
 							   pipeline->program->length);
 		make_frame(pipeline, &script, is_common);
+		if (pipeline->is_instrumented && pipeline->sink != NULL)
+			list_fused_nodes(pipeline);
 	}
 	MemoryContextDelete(scratch);
 	return refusal;

@@ -34,7 +34,6 @@ dj_discount_waits_in(PlanState *root)
 	timed_plan = root;
 }
 
-/* A node has a start time only while a call of it is in progress. */
 static bool
 start_later(PlanState *node, void *context)
 {
@@ -43,7 +42,7 @@ start_later(PlanState *node, void *context)
 	if (bms_is_member(node->plan->plan_node_id, discount->seen))
 		return false;
 	discount->seen = bms_add_member(discount->seen, node->plan->plan_node_id);
-	if (node->instrument && !INSTR_TIME_IS_ZERO(node->instrument->starttime))
+	if (dj_is_being_timed(node))
 		INSTR_TIME_ADD(node->instrument->starttime, discount->waited);
 	return planstate_tree_walker(node, DJ_WALKER(start_later), context);
 }

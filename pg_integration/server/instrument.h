@@ -22,6 +22,14 @@ StaticAssertDecl((PGJIT_PERFORM | PGJIT_OPT3 | PGJIT_INLINE | PGJIT_EXPR |
 				  PGJIT_DEFORM) < 1 << DJ_REPORT_SHIFT,
 				 "the server uses the bits of a report's number");
 
+/* A node has a start time only while a call of it is in progress. */
+static inline bool
+dj_is_being_timed(const PlanState *node)
+{
+	return node->instrument != NULL &&
+		   !INSTR_TIME_IS_ZERO(node->instrument->starttime);
+}
+
 /* With its children's, in all processes together. */
 static inline double
 dj_node_seconds(PlanState *node)
