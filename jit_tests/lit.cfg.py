@@ -57,6 +57,9 @@ for target in ("aarch64", "s390x"):
         features.add(f"cross-{target}")
 if (build / "bin" / "deformjit-unit-tests").exists():
     features.add("unit-tests")
+if pgbouncer := shutil.which("pgbouncer") or shutil.which("/usr/sbin/pgbouncer"):
+    features.add("pgbouncer")
+    config.environment["PGBOUNCER"] = pgbouncer
 if config.sanitize:
     features.add("sanitize")
 if "long" in lit_config.params:
