@@ -2,7 +2,6 @@
 # RUN: %python %s
 
 from harness import EAGER, SWITCHING, check, start_server
-from plans import expect_reason
 from sample import create_sample
 
 with start_server() as server:
@@ -39,5 +38,3 @@ with start_server() as server:
 
     check(db, "SELECT upper(c), a + 1 FROM sample WHERE length(c) > 5 AND b = 2", "project")
     assert check(db, "SELECT volatile(a) + b, volatile(b) FROM sample", "project").result.notices
-    db.set("track_functions", "all")
-    expect_reason(db, "SELECT seen(a) + b FROM sample", "project", "track_functions")

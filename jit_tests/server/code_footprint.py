@@ -3,13 +3,13 @@
 
 from harness import EAGER, INTERPRETED, start_server, stats
 from processes import code_kb, mappings, private_kb
-from sample import QUERY, create_sample
+from sample import QUERY, TOO_DEEP, create_sample
 
 QUERIES = [
     QUERY,
     "SELECT b, sum(d * d), max(a) FROM sample WHERE c LIKE 'row%' GROUP BY b",
     "SELECT x.a + y.b FROM sample AS x JOIN sample AS y ON x.a = y.a AND x.b + y.b > 11",
-    "SELECT ROW(c, d) FROM sample LIMIT 10",
+    f"SELECT ROW({TOO_DEEP}, c, d) FROM sample LIMIT 10",
     "SELECT length(deformjit_ir('sample'))",
 ]
 

@@ -2,6 +2,7 @@
 # RUN: %python %s
 
 from harness import EAGER, SWITCHING, check, start_server
+from sample import TOO_DEEP
 
 with start_server() as server:
     reader, writer = server.connect(), server.connect()
@@ -28,4 +29,4 @@ with start_server() as server:
             ("SELECT d, c + b FROM t", "project", settings),
         ]:
             check(reader, query, kind, hands_back=True, settings=chosen)
-        check(reader, "SELECT ROW(a, b, c, d) FROM t", "deform", settings=settings)
+        check(reader, f"SELECT ROW({TOO_DEEP}, a, b, c, d) FROM t", "deform", settings=settings)

@@ -3,6 +3,7 @@
 
 from harness import check, start_server
 from plans import only
+from sample import TOO_DEEP
 
 MINIMAL = "(SELECT * FROM t ORDER BY k OFFSET 0) AS minimal_tuples"
 
@@ -19,16 +20,21 @@ with start_server() as server:
     stock = db.run("TABLE t").rows
     db.configure(only("hashagg"))
 
-    # No kernel builds a row value, so these are interpreted behind a deformer.
+    # These are interpreted behind a deformer.
     for source in ("t", MINIMAL):
         # Sending the row to the client deforms the rest.
         for column in "bcdgl":
-            check(db, f"SELECT * FROM {source} WHERE ROW({column})::text <> '()'", "deform")
-        check(db, f"SELECT ROW(h, k, m) FROM {source} WHERE ROW(c)::text <> '()'", "deform")
+            check(
+                db,
+                f"SELECT * FROM {source} WHERE ROW({TOO_DEEP}, {column})::text <> '(1,)'",
+                "deform",
+            )
+        where = f"ROW({TOO_DEEP}, c)::text <> '(1,)'"
+        check(db, f"SELECT ROW({TOO_DEEP}, h, k, m) FROM {source} WHERE {where}", "deform")
 
     # Hashing has deformed up to the key. A scan that has defaults to supply would project instead.
     db.run("CREATE TABLE without_defaults AS TABLE t")
-    rows = "max(ROW(a, b, c, d, e, f, g, h, j, k, l, m)::text)"
+    rows = f"max(ROW({TOO_DEEP}, a, b, c, d, e, f, g, h, j, k, l, m)::text)"
     for source in ("without_defaults", MINIMAL):
         for column in "abcdfgl":
             check(db, f"SELECT {column}, {rows} FROM {source} GROUP BY 1", "deform")

@@ -5,11 +5,10 @@
 from harness import EAGER, check, start_server, wait_until
 from plans import PARALLEL, expect_reason, explain
 from processes import await_exit, mappings
-from sample import QUERY, create_sample
+from sample import QUERY, TOO_DEEP, create_sample
 
-# No kernel of ours builds a row value.
-UNCOVERED = "SELECT ROW(a, d) FROM sample"
-FAILING = "SELECT ROW(d, 1 / (a - 4000)) FROM sample"
+UNCOVERED = f"SELECT ROW({TOO_DEEP}, a, d) FROM sample"
+FAILING = f"SELECT ROW({TOO_DEEP}, d, 1 / (a - 4000)) FROM sample"
 CAUGHT = f"""DO $$ BEGIN FOR i IN 1..3 LOOP
     BEGIN EXECUTE '{FAILING}'; EXCEPTION WHEN division_by_zero THEN RAISE NOTICE 'caught'; END;
     END LOOP; END $$"""
@@ -26,7 +25,7 @@ with start_server() as server:
     check(admin, QUERY, "scan", settings=hybrid)
     assert not has_llvm(admin)
     with admin.rolled_back(hybrid):
-        expect_reason(admin, UNCOVERED, "project", "compiled by llvmjit: a row value")
+        expect_reason(admin, UNCOVERED, "project", "compiled by llvmjit: expressions nested")
     late = {**hybrid, "deformjit.compile": "background", "deformjit.compile_rows": 1234}
     check(admin, UNCOVERED, "deform", settings=late)
     expected = admin.run(UNCOVERED).rows
@@ -60,7 +59,7 @@ with start_server() as server:
         await_exit(db.pid)
         db = server.connect()
         db.configure(settings)
-        db.send("SELECT ROW(d, pg_sleep(600 * (a / 9))) FROM sample")
+        db.send(f"SELECT ROW({TOO_DEEP}, d, pg_sleep(600 * (a / 9))) FROM sample")
         sleeping = f"SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND pid = {db.pid}"
         wait_until(lambda query=sleeping: admin.run(query).rows, "the query sleeps")
         admin.run(f"SELECT pg_terminate_backend({db.pid})")

@@ -2,7 +2,7 @@
 # RUN: %python %s
 
 from harness import EAGER, check, start_server
-from sample import QUERY, create_sample
+from sample import QUERY, TOO_DEEP, create_sample
 
 with start_server() as server:
     db = server.connect()
@@ -22,4 +22,9 @@ with start_server() as server:
     (warning,) = db.run(QUERY).notices
     assert "needs llvmjit, which could not be loaded" in warning.text
     check(db, QUERY, "scan")
-    check(db, "SELECT ROW(a, d) FROM sample", "deform", settings={"deformjit.engine": "hybrid"})
+    check(
+        db,
+        f"SELECT ROW({TOO_DEEP}, a, d) FROM sample",
+        "deform",
+        settings={"deformjit.engine": "hybrid"},
+    )

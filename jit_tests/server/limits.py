@@ -4,6 +4,7 @@
 from harness import check, start_server
 from plans import expect_reason
 from processes import complaints
+from sample import TOO_DEEP
 
 TYPES = ["int2", "int4", "bool", "text"]
 
@@ -17,7 +18,7 @@ with start_server({"deformjit.compile_timeout": "10min"}) as server:
         SELECT {", ".join(["'1'"] * len(filled))} FROM generate_series(1, 20);
         INSERT INTO wide (c1599) VALUES ('2')""")
     assert len(check(db, "SELECT c0 FROM wide WHERE c1599 = '2'", "scan").result.rows) == 1
-    check(db, "SELECT ROW(c1, c1599) FROM wide", "deform")
+    check(db, f"SELECT ROW({TOO_DEEP}, c1, c1599) FROM wide", "deform")
 
     for clause, reason in [
         ("c0" + " + 1" * 1000 + " > 0", "nested more than"),

@@ -3,7 +3,6 @@
 
 from edges import edge_values
 from harness import check, start_server
-from plans import expect_reason
 
 TYPES = ["int2", "int4", "int8", "float4", "float8", "numeric", "date", "oid", "uuid", "bool"]
 
@@ -18,5 +17,4 @@ with start_server() as server:
     # Unpacked numerics and slices, and with them the rare cases.
     check(db, "SELECT greatest(a + 0, b), least(a, -b, 1.50) + 1 FROM t_numeric", "project")
     check(db, 'SELECT least(a || b, b COLLATE "C") FROM t_text', "project")
-    query = 'SELECT greatest(a::bpchar COLLATE "C", b::bpchar) FROM t_text'
-    expect_reason(db, query, "project", "GREATEST or LEAST with a call")
+    check(db, 'SELECT greatest(a::bpchar COLLATE "C", b::bpchar), a || b FROM t_text', "project")

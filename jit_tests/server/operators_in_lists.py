@@ -2,7 +2,6 @@
 # RUN: %python %s
 
 from harness import EAGER, INTERPRETED, attempt_with, check, start_server, stats, stats_since
-from plans import expect_reason
 
 # An expression of i for each type.
 TYPES = {
@@ -48,8 +47,7 @@ with start_server() as server:
     for first in (0, 1000):
         check(db, f"EXECUTE p (ARRAY[{', '.join(map(str, range(first, first + 500)))}])", "scan")
     query = "SELECT * FROM t WHERE i = ANY (ARRAY(SELECT 101))"
-    check(db, query, absent=["qual"])
-    expect_reason(db, query, "scan", "an array that is computed")
+    check(db, query, "qual")
 
     # Partitions share the set of a long parameter. Past a million items there is none.
     db.run("""

@@ -23,6 +23,6 @@ with start_server() as server:
     expect_reason(db, query, "scan", "a call of int4lt")
     forms = "a + b, b IN (1, 2, 3, 4, 5, 6, 7, 8, 9, 10), nullif(a, b), CASE b WHEN 1 THEN 2 END"
     check(db, f"SELECT {forms} FROM sample", "project")
-    check(db, "SELECT a FROM sample WHERE b IS DISTINCT FROM 3", absent=["qual"])
+    check(db, "SELECT a FROM sample WHERE b IS DISTINCT FROM 3", "qual", absent=["scan"])
     total = check(db, "SELECT sum(a) FROM sample", absent=["aggregate", "transition"])
     assert total.result.rows == [("5000",)]

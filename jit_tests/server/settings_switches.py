@@ -3,10 +3,10 @@
 
 from harness import EAGER, check, start_server
 from plans import PARALLEL
-from sample import QUERY, create_sample
+from sample import QUERY, TOO_DEEP, create_sample
 
 SUM = "SELECT sum(a) FROM sample WHERE a < 20"
-ROW = "SELECT ROW(c, d) FROM sample"
+ROW = f"SELECT ROW({TOO_DEEP}, c, d) FROM sample"
 ALL = ["deform", "qual", "project", "transition", "scan", "aggregate"]
 
 with start_server() as server:

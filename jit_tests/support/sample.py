@@ -6,6 +6,8 @@ from pgsandbox import Session, Settings
 ROWS = 5000
 # Needs exactly one kernel, a page scan.
 QUERY = "SELECT * FROM sample WHERE a < 20"
+# Is nested too deep for a kernel, and so leaves any expression around it to the interpreter.
+TOO_DEEP = "(SELECT 1)" + " | 1" * 200
 # Asks for a compiler at once, but does not wait for it.
 BACKGROUND: Settings = {
     "jit": "on",

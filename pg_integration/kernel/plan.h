@@ -20,7 +20,8 @@ typedef enum DjMemoKind
 	DJ_MEMO_TREE,
 	DJ_MEMO_EXPRESSION,
 	DJ_MEMO_PROGRAM,
-	DJ_MEMO_NODE
+	DJ_MEMO_NODE,
+	DJ_MEMO_SPANS
 } DjMemoKind;
 
 /* Two runs of bytes, of which the second may be empty. */

@@ -287,8 +287,7 @@ dj_lower_array_test(DjLowering *lowering, const ScalarArrayOpExpr *test)
 	else
 		is_plain = dj_is_known(list = dj_lower_part(lowering, node));
 	if (!is_plain)
-		return dj_refusal(lowering,
-						  "ANY or ALL over an array that is computed or NULL");
+		return NULL;
 
 	if (list != NULL)
 		array = DatumGetArrayTypeP(list->value);
@@ -299,8 +298,7 @@ dj_lower_array_test(DjLowering *lowering, const ScalarArrayOpExpr *test)
 							   count)) != NULL)
 		return search;
 	if (count > limit)
-		return dj_refusal(lowering,
-						  "a list of %d items that cannot be searched", count);
+		return NULL;
 	return lower_comparisons(lowering, test, operand,
 							 array ? split_array(lowering, array) : items);
 }

@@ -29,7 +29,6 @@ dj_interpreters_call(ExprState *interpreter, const DjTree *call)
 static const DjTree *
 call_like_interpreter(DjLowering *lowering, DjTree call, const void *expr)
 {
-	const char *obstacle = NULL;
 	FmgrInfo *flinfo;
 	int step = 0;
 
@@ -43,15 +42,12 @@ call_like_interpreter(DjLowering *lowering, DjTree call, const void *expr)
 	if (!SearchSysCacheExists1(PROCOID, ObjectIdGetDatum(call.oid)))
 		return dj_refusal(lowering, "a function that has been dropped");
 	if (flinfo == NULL)
-		obstacle = lowering->interpreter
-					   ? "a call of %s in an unusual place"
-					   : "a call of %s, which cannot run ahead of its row";
-	else if (flinfo->fn_retset)
-		obstacle = "the set-returning function %s";
-	else if (pgstat_track_functions > flinfo->fn_stats)
-		obstacle = "a call of %s, which track_functions counts";
-	if (obstacle != NULL)
-		return dj_refusal(lowering, obstacle, get_func_name(call.oid));
+		return dj_refusal(
+			lowering,
+			lowering->interpreter
+				? "a call of %s in an unusual place"
+				: "a call of %s, which cannot run ahead of its row",
+			get_func_name(call.oid));
 
 	/* The function may have been replaced since another run of the plan. */
 	call.strict = flinfo->fn_strict;

@@ -13,9 +13,16 @@
 #include "utils/memutils.h"
 #include "utils/typcache.h"
 
+#include "lower/borrow.h"
 #include "lower/evaluate.h"
 #include "lower/functions.h"
 #include "server/compat.h"
+
+/*
+ * A node that turns out to need the interpreter has its operands lowered
+ * twice. This leaves room for the longest list of parameters.
+ */
+#define MAX_VISITS 100000
 
 const DjTree *
 dj_null(DjLowering *lowering, DjType type)
@@ -62,14 +69,12 @@ lower_column(DjLowering *lowering, DjSource source, int number,
 static const DjTree *
 lower_var(DjLowering *lowering, const Var *var)
 {
-	DjSource source = var->varno == INNER_VAR	? DJ_SOURCE_INNER
-					  : var->varno == OUTER_VAR ? DJ_SOURCE_OUTER
-												: DJ_SOURCE_SCAN;
+	DjSource source = dj_source_of(var);
 	List *targets = lowering->outer_targets;
 	const DjTree *tree;
 
 	if (var->varattno <= 0 || dj_is_old_or_new(var))
-		return dj_refusal(lowering, "a system column or a whole row");
+		return NULL;
 	if (source != DJ_SOURCE_OUTER || targets == NIL)
 		return lower_column(lowering, source, var->varattno, var);
 
@@ -93,14 +98,14 @@ lower_relabel(DjLowering *lowering, const RelabelType *relabel, DjType to)
 	if ((from.kind == DJ_INT4 && to.kind == DJ_OID) ||
 		(from.kind == DJ_OID && to.kind == DJ_INT4))
 		return dj_apply(lowering, DJ_OP_Cast, to.kind, operand);
-	return dj_refusal(lowering, "a binary cast between unlike types");
+	return NULL;
 }
 
 static const DjTree *
 lower_null_test(DjLowering *lowering, const NullTest *test)
 {
 	if (test->argisrow)
-		return dj_refusal(lowering, "a NULL test of a row");
+		return NULL;
 	return negate(lowering,
 				  dj_apply(lowering, DJ_OP_IS_NULL, DJ_BOOL,
 						   dj_lower_part(lowering, test->arg)),
@@ -171,7 +176,7 @@ lower_null_if(DjLowering *lowering, const NullIfExpr *expr, DjType type)
 	/* The interpreter does not compare a NULL, whatever the function says. */
 	if ((equal->op == DJ_OP_CALL && !equal->strict) ||
 		type.kind != left->type.kind)
-		return dj_refusal(lowering, "NULLIF with an unusual operator");
+		return NULL;
 	return dj_operator(
 		lowering, DJ_OP_WITH, type,
 		dj_trees(
@@ -210,9 +215,7 @@ lower_distinct(DjLowering *lowering, const DistinctExpr *expr)
 					  .compute = compute_distinct,
 					  .operands = dj_lower_parts(lowering, expr->args)});
 	}
-	return tree ? tree
-				: dj_refusal(lowering, "IS DISTINCT FROM with a call of %s",
-							 get_func_name(expr->opfuncid));
+	return tree;
 }
 
 /* The function of the tree says whether its first operand beats its second. */
@@ -248,8 +251,7 @@ lower_extreme(DjLowering *lowering, const MinMaxExpr *expr, DjType type)
 	}
 	if (order == NULL || (order->flags & DJ_PADDED) ||
 		order->emit == dj_emit_compare_intervals)
-		return dj_refusal(lowering,
-						  "GREATEST or LEAST with a call of a comparison");
+		return NULL;
 
 	extreme = *order;
 	extreme.op = is_greatest ? DJ_OP_Greatest : DJ_OP_Least;
@@ -264,55 +266,10 @@ lower_extreme(DjLowering *lowering, const MinMaxExpr *expr, DjType type)
 	return result;
 }
 
-static const char *
-describe_unsupported(const Node *node)
+/* Returns NULL or a refusal for what the kernel does not compute. */
+static const DjTree *
+lower_node(DjLowering *lowering, const void *node, DjType type)
 {
-	switch (nodeTag(node))
-	{
-		case T_SubPlan:
-			return "a subquery";
-		case T_CoerceViaIO:
-			return "a cast through text";
-		case T_CoerceToDomain:
-		case T_CoerceToDomainValue:
-			return "a domain check";
-		case T_ArrayExpr:
-		case T_ArrayCoerceExpr:
-		case T_SubscriptingRef:
-			return "an array or a subscript";
-		case T_RowExpr:
-		case T_RowCompareExpr:
-		case T_FieldSelect:
-		case T_FieldStore:
-		case T_ConvertRowtypeExpr:
-			return "a row value";
-		case T_WindowFunc:
-			return "a window function";
-		case T_GroupingFunc:
-			return "GROUPING";
-		case T_SQLValueFunction:
-			return "a function like CURRENT_USER";
-		default:
-			return "a kind of expression that has no kernel";
-	}
-}
-
-const DjTree *
-dj_lower_part(DjLowering *lowering, const void *node)
-{
-	const DjTree *tree = NULL;
-	DjType type;
-
-	/* check_stack_depth would fail the query. */
-	if (stack_is_too_deep())
-	{
-		lowering->is_local = true;
-		return dj_refusal(lowering, "too little stack");
-	}
-	type = dj_type_of(node);
-	if (type.kind == DJ_NO_TYPE)
-		return dj_refusal(lowering, "a type that has been dropped");
-
 	switch (nodeTag(node))
 	{
 		case T_Const:
@@ -377,17 +334,67 @@ dj_lower_part(DjLowering *lowering, const void *node)
 		case T_ScalarArrayOpExpr:
 			return dj_lower_array_test(lowering, node);
 		case T_SQLValueFunction:
-			tree = dj_lower_clock(lowering, node);
-			break;
+			return dj_lower_clock(lowering, node);
+		case T_WindowFunc:
+		{
+			int index = dj_window_result(lowering, node);
+
+			return index < 0 ? NULL
+							 : lower_column(lowering, DJ_SOURCE_AGGREGATES,
+											index + 1, node);
+		}
 		case T_CaseTestExpr:
-			if (lowering->in_case)
-				tree = dj_operator(lowering, DJ_OP_IT, type, NIL);
-			break;
+			return lowering->in_case
+					   ? dj_operator(lowering, DJ_OP_IT, type, NIL)
+					   : dj_refusal(lowering, "the cast of an array's item");
 		default:
-			break;
+			return NULL;
 	}
-	return tree ? tree
-				: dj_refusal(lowering, "%s", describe_unsupported(node));
+}
+
+/* The interpreter is no help with a limit, nor with a value that we bind. */
+static bool
+is_worth_borrowing(const void *node)
+{
+	return !IsA(node, BoolExpr) && !IsA(node, CaseExpr) &&
+		   !IsA(node, CoalesceExpr) && !IsA(node, CaseTestExpr);
+}
+
+const DjTree *
+dj_lower_part(DjLowering *lowering, const void *node)
+{
+	const DjTree *tree;
+	const DjTree *borrowed;
+	DjType type;
+
+	if (lowering->refusal != NULL)
+		return lowering->refusal;
+
+	/* check_stack_depth would fail the query. */
+	if (stack_is_too_deep())
+	{
+		lowering->is_local = true;
+		tree = dj_refusal(lowering, "too little stack");
+	}
+	else if (++lowering->visits > MAX_VISITS)
+		tree = dj_refusal(lowering, "more than %d operators and operands",
+						  DJ_MAX_OPERATIONS);
+	else if ((type = dj_type_of(node)).kind == DJ_NO_TYPE)
+		tree = dj_refusal(lowering, "a type that has been dropped");
+	else
+	{
+		tree = lower_node(lowering, node, type);
+		if ((tree == NULL || dj_why_refused(tree) != NULL) &&
+			lowering->refusal == NULL && is_worth_borrowing(node) &&
+			(borrowed = dj_borrow(lowering, node, type)) != NULL)
+			tree = borrowed;
+	}
+	if (tree == NULL)
+		tree =
+			dj_refusal(lowering, "%s", dj_describe_construct(nodeTag(node)));
+	if (dj_why_refused(tree) != NULL)
+		lowering->refusal = tree;
+	return tree;
 }
 
 const DjTree *

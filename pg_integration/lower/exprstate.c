@@ -9,10 +9,10 @@
 
 #include "lower/exprstate.h"
 #include "lower/lowering.h"
-#include "server/compat.h"
+#include "server/steps.h"
 
 /* Wider projections are mostly copies, which a deformer does in vectors. */
-#define MAX_OUTPUTS 128
+#define MANY_OUTPUTS 128
 
 /* From this many steps on, even plain copies are worth a kernel. */
 #define MANY_STEPS 10
@@ -72,6 +72,13 @@ dj_lower_qual(DjNodeKernel *kernel, bool *has_all_clauses)
 	return require_gain(kernel);
 }
 
+static bool
+has_effects(const DjTree *tree)
+{
+	return (tree->flags &
+			(DJ_TREE_CALLS | DJ_TREE_HAS_RARE_CASES | DJ_TREE_LAZY)) != 0;
+}
+
 /*
  * In 18 one expression hashes all keys of a join.  A NULL key either makes the
  * hash NULL, or counts as zero.
@@ -102,9 +109,7 @@ lower_hash(DjLowering *lowering, ExprState *state, List *keys)
 
 		/* The interpreter skips the keys after a NULL, and their errors. */
 		if (result != NULL && strict &&
-			(key->flags &
-				 (DJ_TREE_CALLS | DJ_TREE_HAS_RARE_CASES | DJ_TREE_LAZY) ||
-			 hash->flags & DJ_TREE_USER_CODE))
+			(has_effects(key) || hash->flags & DJ_TREE_USER_CODE))
 		{
 			const DjTree *it =
 				dj_operator(lowering, DJ_OP_IT, result->type, NIL);
@@ -124,24 +129,41 @@ lower_hash(DjLowering *lowering, ExprState *state, List *keys)
 	return result;
 }
 
+/* A kernel computes its results from the first to the last. */
 static const char *
 lower_targets(DjLowering *lowering, ExprState *state, List **trees)
 {
-	List *targets = (List *) state->expr;
+	List *assignments = dj_find_assignments(state);
+	int count = list_length(assignments);
+	int last_with_effects = -1;
 	ListCell *cell;
 
-	/* Its projections put their results in other places. */
-	if (IsA(state->parent, ModifyTableState))
-		return "a projection for INSERT, UPDATE or MERGE";
-	if (list_length(targets) > MAX_OUTPUTS)
-		return "more than " CppAsString2(MAX_OUTPUTS) " output columns";
-	foreach (cell, targets)
+	foreach (cell, (List *) state->expr)
 	{
-		TargetEntry *target = lfirst_node(TargetEntry, cell);
+		const Expr *expr = lfirst_node(TargetEntry, cell)->expr;
 
-		if (target->resno != foreach_current_index(cell) + 1)
+		if (IsA(expr, SubPlan) &&
+			((const SubPlan *) expr)->subLinkType == MULTIEXPR_SUBLINK)
+			return "a subquery that sets several columns";
+	}
+	if (count == 0)
+		return dj_too_simple;
+	while (list_length(*trees) < count)
+		*trees = lappend(*trees, NULL);
+	foreach (cell, assignments)
+	{
+		const DjAssignment *assignment = lfirst(cell);
+		int position = assignment->position;
+		const DjTree *tree = assignment->expr
+								 ? dj_lower(lowering, assignment->expr)
+								 : dj_null(lowering, (DjType) {DJ_INT4});
+
+		if (position >= count || list_nth(*trees, position) != NULL ||
+			(has_effects(tree) && position < last_with_effects))
 			return "output columns out of order";
-		*trees = dj_append(*trees, dj_lower(lowering, target->expr));
+		if (has_effects(tree))
+			last_with_effects = position;
+		lfirst(list_nth_cell(*trees, position)) = (void *) tree;
 	}
 	return NULL;
 }
@@ -158,12 +180,13 @@ dj_lower_outputs(DjNodeKernel *kernel)
 
 	if (hashed_keys != NIL)
 		trees = dj_trees(lower_hash(&lowering, state, hashed_keys));
-	else if (state->expr == NULL)
-		refusal = "an expression that the executor built itself";
 	else if (state->resultslot != NULL)
 		refusal = lower_targets(&lowering, state, &trees);
+	else if (state->expr == NULL)
+		refusal = "an expression that the executor built itself";
 	else
 		trees = dj_trees(dj_lower(&lowering, state->expr));
 	kernel->sections[0] = (DjSection) {"output", trees};
+	kernel->prefers_values = list_length(trees) > MANY_OUTPUTS;
 	return refusal ? refusal : require_gain(kernel);
 }

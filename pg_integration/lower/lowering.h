@@ -23,6 +23,14 @@ extern const DjTree *dj_lower_part(DjLowering *lowering, const void *node);
 extern List *dj_lower_parts(DjLowering *lowering, List *nodes);
 extern const DjTree *dj_null(DjLowering *lowering, DjType type);
 
+static inline DjSource
+dj_source_of(const Var *var)
+{
+	return var->varno == INNER_VAR	 ? DJ_SOURCE_INNER
+		   : var->varno == OUTER_VAR ? DJ_SOURCE_OUTER
+									 : DJ_SOURCE_SCAN;
+}
+
 /* calls.c; "expr" is the node that the function sees as its call. */
 extern const DjTree *dj_function(DjLowering *lowering, Oid oid, Oid collation,
 								 List *operands, DjType result,

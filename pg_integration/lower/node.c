@@ -4,8 +4,7 @@
  */
 #include "postgres.h"
 
-#include "utils/lsyscache.h"
-
+#include "lower/borrow.h"
 #include "lower/node.h"
 
 int
@@ -24,8 +23,8 @@ dj_why_not_ahead(const DjTree *tree)
 {
 	const DjTree *call = dj_find_call(tree, 0);
 
-	return call ? psprintf("a call of %s, which cannot run ahead of its row",
-						   get_func_name(call->oid))
+	return call ? psprintf("%s, which cannot run ahead of its row",
+						   dj_describe_call(call))
 				: dj_why_refused(tree);
 }
 
@@ -141,10 +140,12 @@ add_source(const DjNodeKernel *kernel, DjProgramKey *key, DjSource source,
 	if (!use->is_input)
 		return;
 	use->desc = kernel->page;
-	use->form = kernel->page ? DJ_INPUT_PAGE
-				: dj_reads_tuple(kernel->site, econtext, source, use->columns)
-					? DJ_INPUT_TUPLE
-					: DJ_INPUT_VALUES;
+	use->form =
+		kernel->page ? DJ_INPUT_PAGE
+		: !kernel->prefers_values &&
+				dj_reads_tuple(kernel->site, econtext, source, use->columns)
+			? DJ_INPUT_TUPLE
+			: DJ_INPUT_VALUES;
 	if (kernel->page == NULL && source != DJ_SOURCE_AGGREGATES)
 	{
 		dj_bind_slot(&slot, source, econtext);

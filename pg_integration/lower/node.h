@@ -23,6 +23,7 @@ typedef struct DjNodeKernel
 	DjOrigin origin; /* its econtext holds the row, unless there is a page */
 	TupleDesc page;	 /* the table, for a kernel over pages */
 	bool calls_when_rare;
+	bool prefers_values;
 	void *address;						 /* for a DJ_OP_ADDRESS */
 	DjSection sections[DJ_MAX_SECTIONS]; /* those without words are left out */
 } DjNodeKernel;

@@ -6,6 +6,7 @@
 
 #include "utils/expandeddatum.h"
 
+#include "lower/borrow.h"
 #include "lower/lowering.h"
 #include "lower/program.h"
 #include "server/compat.h"
@@ -222,7 +223,7 @@ count_recipes(const DjProgram *program, DjOp op)
 }
 
 static void
-make_arguments(DjFrame *frame, const DjProgram *program,
+make_arguments(DjQuery *query, DjFrame *frame, const DjProgram *program,
 			   const DjOrigin *origins, void *const *addresses)
 {
 	DJArgument *arguments =
@@ -244,6 +245,9 @@ make_arguments(DjFrame *frame, const DjProgram *program,
 		else if (tree == NULL)
 			arguments[i].value = PointerGetDatum(
 				make_rescue(program->recipes[i].rescue, frame, origin));
+		else if (dj_is_borrowed(tree))
+			arguments[i].value =
+				PointerGetDatum(dj_make_borrowed_call(query, tree, origin));
 		else if (tree->op == DJ_OP_CALL)
 			arguments[i].value = PointerGetDatum(make_call(tree, origin));
 		else if (tree->op == DJ_OP_ADDRESS)
@@ -271,7 +275,7 @@ dj_instantiate(DjQuery *query, const DjProgram *program,
 	frame->may_change_time_zone = (program->flags & DJ_TREE_USER_CODE) != 0;
 	frame->base.arguments = program->arguments;
 	if (program->arguments == NULL)
-		make_arguments(frame, program, origins, addresses);
+		make_arguments(query, frame, program, origins, addresses);
 	dj_frame_renew_constants(frame);
 	MemoryContextSwitchTo(old);
 	return frame;

@@ -161,6 +161,8 @@ dj_script_tree(DjScript *script, const DjTree *tree)
 {
 	if (dj_why_refused(tree) != NULL)
 		dj_script_refuse(script, dj_why_refused(tree));
+	if (tree->flags & DJ_TREE_NEEDS_SLOTS)
+		dj_script_refuse(script, "a system column or a whole row");
 	add(script, ITEM_TREE, Max(script->num_origins - 1, 0), tree);
 	dj_key_add_tree(&script->key, tree);
 	script->flags |= tree->flags;

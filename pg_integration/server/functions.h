@@ -22,7 +22,10 @@ dj_builtin(Oid function)
 	return builtin->foid == function ? builtin : NULL;
 }
 
-/* The next call of a function from step "*next" on, or NULL. */
+/*
+ * The next call of a function from step "*next" on, or NULL.  It skips those
+ * that track_functions counts.
+ */
 static inline FmgrInfo *
 dj_next_call(ExprState *state, Oid function, int *next)
 {
@@ -33,7 +36,7 @@ dj_next_call(ExprState *state, Oid function, int *next)
 		bool strict;
 		FunctionCallInfo call = dj_hash_step(state, step, &strict);
 
-		if ((op >= EEOP_FUNCEXPR && op <= EEOP_FUNCEXPR_STRICT_FUSAGE) ||
+		if ((op >= EEOP_FUNCEXPR && op < EEOP_FUNCEXPR_FUSAGE) ||
 			op == EEOP_NULLIF)
 			call = step->d.func.fcinfo_data;
 		else if (op == EEOP_SCALARARRAYOP)

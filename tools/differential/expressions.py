@@ -16,6 +16,23 @@ _COMPARISONS = ("=", "<>", "<", "<=", ">", ">=")
 _FAMILIES = (INTEGERS, FLOATS, ("date", "timestamp", "timestamptz"), ("text", "bpchar"))
 _PATTERNS = ("{}%", "%{}", "%{}%", "{}", "{}%{}", "%{}%{}%", "{}%%{}%{}", "{}_%", "%\\_{}", "%")
 
+# For these a kernel runs the interpreter's own steps.
+_BORROWED = (
+    ("int4", "(SELECT max(s.id) FROM t2 s WHERE s.id < {})", "int4"),
+    ("int4", "({})::bounded::int4", "int4"),
+    ("int8", "({})[{}]", "int8[]", "int2"),
+    ("int8", "(ARRAY[{}, {}])[2]", "int8", "int8"),
+    ("int8[]", "ARRAY[{}, {}]", "int8", "int8"),
+    ("int8[]", "({})[:{}]", "int8[]", "int2"),
+    ("numeric", "({})::text::numeric", "numeric"),
+    ("numeric", "(SELECT {} + s.id FROM t2 s ORDER BY s.id LIMIT 1)", "numeric"),
+    ("text", "ROW({}, {})::text", "text", "numeric"),
+    ("text", "(current_user || {})", "text"),
+    ("bool", "({} IN (SELECT s.id FROM t2 s))", "int4"),
+    ("bool", "EXISTS (SELECT FROM t2 s WHERE s.id > {} AND {})", "int8", "bool"),
+    ("bool", "(({}, {}) < ({}, {}))", "int2", "text", "int4", "text"),
+)
+
 
 def _signatures() -> Iterator[tuple[str, ...]]:
     """Yields a result type, a template, and the types of its operands."""
@@ -67,6 +84,7 @@ def _signatures() -> Iterator[tuple[str, ...]]:
         ("bool", '({} COLLATE "C" < {})', "text", "text"),
         ("bool", '({} COLLATE "C" >= {})', "bpchar", "bpchar"),
     )
+    yield from _BORROWED
 
 
 _OPERATORS: dict[str, list[list[str]]] = defaultdict(list)

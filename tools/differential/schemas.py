@@ -14,6 +14,7 @@ _PRELUDE = (
     "CREATE TYPE mood AS ENUM ('sad', 'glad')",
     "ALTER TYPE mood ADD VALUE 'calm' BEFORE 'glad'",
     "CREATE DOMAIN whole AS int4",
+    "CREATE DOMAIN bounded AS int4 CHECK (VALUE < 2147483647)",
     "CREATE FUNCTION noisy(x anyelement) RETURNS anyelement STABLE COST 1 LANGUAGE plpgsql"
     " AS $$BEGIN RAISE NOTICE '%', left(x::text, 20); RETURN x; END$$",
     "CREATE FUNCTION follow(state text, x int8) RETURNS text LANGUAGE sql IMMUTABLE"
