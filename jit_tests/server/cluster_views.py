@@ -81,11 +81,11 @@ with start_server() as server:
     assert counters("scan", f"rows, compiled, (stats_reset > '{before}')::int") == (0, 0, 1)
     assert not monitor.run("TABLE deformjit_reasons").rows
     called = "SELECT * FROM sample WHERE secret_name(a)"
-    visit({**EAGER, "track_functions": "all"}, called, called, "SELECT a + 1 FROM sample")
+    visit(EAGER, called, called, "SELECT a + 1 FROM sample")
     visit({"jit": "on"}, shape(1))
     reasons = monitor.run("TABLE deformjit_reasons").records()
     assert "secret" not in str(reasons) and "so little" not in str(reasons), reasons
-    assert (reasons[0]["rows"], reasons[0]["places"]) == (str(2 * ROWS), "2"), reasons
+    assert is_whole_scan(int(reasons[0]["rows"]) // 2) and reasons[0]["places"] == "2", reasons
     assert "function" in reasons[0]["reason"] and reasons[0]["remedy"], reasons
     assert is_whole_scan(reasons[-1]["rows"]) and "compile_rows" in reasons[-1]["reason"], reasons
 

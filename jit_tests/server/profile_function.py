@@ -72,15 +72,13 @@ with start_server() as server:
         assert first["node"] == "Seq Scan on sample" and float(first["ms"]) >= 300, (sql, first)
         assert first["calls"] == "nap" and all(float(line["ms"]) < 250 for line in rest), rest
 
-    # A reason comes with its expression and a remedy that works.
-    counted = "SELECT * FROM sample WHERE b < 3 AND same(a) > 5"
-    with admin.rolled_back({"track_functions": "all"}):
-        (line,) = profile(counted)
-    assert (line["compiled"], line["calls"]) == ("partly", "same"), line
-    assert "same" in line["reason"] and "(same(a) > 5)" in line["expression"], line
-    assert "track_functions to none" in line["remedy"], line
-    (line,) = profile(counted)
-    assert "track_functions" not in line["reason"] and line["expression"] == "(same(a) > 5)", line
+    # A reason comes with its expression and a remedy, also for a call that the server counts.
+    for tracked in ("all", "none"):
+        with admin.rolled_back({"track_functions": tracked}):
+            (line,) = profile("SELECT * FROM sample WHERE b < 3 AND same(a) > 5")
+        assert (line["compiled"], line["calls"]) == ("partly", "same"), line
+        assert "one row at a time" in line["reason"], line
+        assert line["expression"] == "(same(a) > 5)" and "rejects most rows" in line["remedy"], line
 
     # A kernel's node has the time and the calls of the nodes inside it.
     lines = profile("SELECT own_sum(b) FROM parts WHERE a > 0 AND md5(repeat('x', b)) > 'a'")

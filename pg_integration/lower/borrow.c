@@ -31,6 +31,8 @@ typedef struct Needs
 typedef struct Signature
 {
 	NodeTag tag;
+	Oid function; /* if the node is a call, as when track_functions counts it
+				   */
 	int flags;
 } Signature;
 
@@ -56,9 +58,6 @@ dj_describe_construct(NodeTag tag)
 	{
 		case T_Var:
 			return "a system column or a whole row";
-		case T_FuncExpr:
-		case T_OpExpr:
-			return "a call that track_functions counts";
 		case T_SubPlan:
 			return "a subquery";
 		case T_CoerceViaIO:
@@ -90,13 +89,25 @@ dj_describe_construct(NodeTag tag)
 	}
 }
 
+static const char *
+describe_function(Oid function)
+{
+	const char *name = get_func_name(function);
+
+	return psprintf("a call of %s", name ? name : "a dropped function");
+}
+
 const char *
 dj_describe_call(const DjTree *call)
 {
+	const Signature *signature;
+
 	if (!dj_is_borrowed(call))
-		return psprintf("a call of %s", get_func_name(call->oid));
-	return dj_describe_construct(
-		((const Signature *) DatumGetPointer(call->signature->value))->tag);
+		return describe_function(call->oid);
+	signature = (const Signature *) DatumGetPointer(call->signature->value);
+	return OidIsValid(signature->function)
+			   ? describe_function(signature->function)
+			   : dj_describe_construct(signature->tag);
 }
 
 static List *
@@ -211,6 +222,10 @@ dj_borrow(DjLowering *lowering, const Node *node, DjType type)
 	if (!dj_span_is_immutable(lowering->interpreter, span))
 		call.flags |= DJ_TREE_USER_CODE;
 	signature.flags = call.flags;
+	if (IsA(node, FuncExpr))
+		signature.function = ((const FuncExpr *) node)->funcid;
+	else if (IsA(node, OpExpr))
+		signature.function = ((const OpExpr *) node)->opfuncid;
 	call.signature =
 		dj_constant(lowering, (DjType) {DJ_FIXED, sizeof(Signature)},
 					PointerGetDatum(&signature));

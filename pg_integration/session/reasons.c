@@ -11,8 +11,6 @@
  * row with a summary, or the name would be shown to the whole cluster.
  */
 static const DjReason reasons[] = {
-	{"track_functions counts", "a function that track_functions counts",
-	 "Set track_functions to none.", .has_name = true},
 	{"which cannot run ahead",
 	 "a function that must be called one row at a time",
 	 "Add a condition of plain comparisons that rejects most rows first, or store the function's result in a column."},
@@ -35,7 +33,6 @@ static const DjReason reasons[] = {
 	{"fewer rows than deformjit.lookup_rows", .is_routine = true},
 	{"so little work", .is_routine = true},
 	{"a comparison of group keys", .is_routine = true},
-	{"a projection for INSERT", .is_routine = true},
 	{"the executor built itself", .is_routine = true},
 	{"a computed column in the scan", .is_routine = true},
 	{"hashed, so that", .is_routine = true},
