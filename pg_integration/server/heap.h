@@ -13,6 +13,8 @@
 #include "storage/bufmgr.h"
 #include "utils/snapmgr.h"
 
+#include "server/buffers.h"
+
 /* Why a page's rows cannot be read ahead of their turn, or NULL. */
 static inline const char *
 dj_heap_obstacle(Relation table, Snapshot snapshot)
@@ -62,7 +64,11 @@ dj_heap_rest_of_page(HeapScanDesc scan)
 	return row < (int) scan->rs_ntuples ? row : -1;
 }
 
-/* Fetches, and counts, the first row of the next page that has any. */
+extern bool dj_heap_can_turn_page(HeapScanDesc scan);
+extern bool dj_heap_turn_page(HeapScanDesc scan, DjBuffers *buffers,
+							  TupleTableSlot *slot);
+
+/* Has the server fetch, and count, the first row of the next page with any. */
 static inline bool
 dj_heap_next_page(HeapScanDesc scan, TupleTableSlot *slot)
 {

@@ -2,9 +2,7 @@
  * heap.c
  *		Sequential scans, a page at a time.
  *
- * The server still turns the pages, and so keeps pruning, visibility,
- * serializable conflicts, synchronised and parallel scans and read-ahead to
- * itself.  We only choose among the visible rows of the current page.  Each
+ * The server starts the scan, and we turn the pages from there on.  Each
  * returned row leaves the scan descriptor and the slot as the server would
  * have, so that its code can take over at any time, as it does going backward.
  */
@@ -24,7 +22,8 @@ typedef struct Heap
 	TupleTableSlot *slot;
 	int64 *rows_read; /* the table's statistic, or "uncounted" */
 	int64 uncounted;
-	bool on_page; /* the batch is where the scan descriptor is */
+	DjBuffers buffers; /* set up at the second page */
+	bool on_page;	   /* the batch is where the scan descriptor is */
 } Heap;
 
 static TupleDesc
@@ -40,7 +39,6 @@ describe(DjPipeline *pipeline, DjScript *script)
 	dj_describe_scan(pipeline, script, pipeline->source);
 }
 
-/* Pages that were read one after another usually lie so in shared buffers. */
 static void
 enter_page(Heap *heap, int first)
 {
@@ -51,13 +49,56 @@ enter_page(Heap *heap, int first)
 	heap->on_page = true;
 	page->next = page->data + BLCKSZ;
 	dj_batch_enter(&heap->batch, first, count);
+}
 
-	/* A first page may be all that is wanted. */
-	for (size_t offset = 0;
-		 heap->batch.consumed > 0 &&
-		 offset < SizeOfPageHeaderData + count * sizeof(ItemIdData);
-		 offset += 64)
-		__builtin_prefetch(page->next + offset);
+/* The kernel fetches the next page's rows while it reads these. */
+static void
+look_ahead(Heap *heap)
+{
+	DJPage *page = &heap->batch.page;
+	Buffer buffer = heap->scan->rs_cbuf;
+	Buffer next =
+		dj_guess_after(&heap->buffers, buffer, heap->scan->rs_cblock + 1);
+	Size lines = SizeOfPageHeaderData + heap->batch.end * sizeof(ItemIdData);
+
+	if (next != InvalidBuffer)
+		page->next = dj_shared_page(next);
+	dj_prefetch_bytes(page->next, lines);
+	if (next == buffer + 1 && next < NBuffers)
+	{
+		__builtin_prefetch(GetBufferDescriptor(next), 1);
+		__builtin_prefetch(page->next + BLCKSZ);
+		__builtin_prefetch(page->next + 2 * BLCKSZ - 1);
+	}
+	else
+		dj_prefetch_block(&heap->buffers, heap->scan->rs_cblock + 2);
+}
+
+static bool
+turn_page(Heap *heap)
+{
+	if (heap->buffers.relation == NULL)
+		dj_buffers_init(&heap->buffers, heap->scan->rs_base.rs_rd);
+	if (!dj_heap_turn_page(heap->scan, &heap->buffers, heap->slot))
+	{
+		dj_report_reads(&heap->buffers);
+		return false;
+	}
+	enter_page(heap, 0);
+	look_ahead(heap);
+	return true;
+}
+
+static bool
+have_server_turn_page(Heap *heap)
+{
+	if (!dj_heap_next_page(heap->scan, heap->slot))
+		return false;
+
+	/* That fetched the page's first row, which is yet to be considered. */
+	enter_page(heap, 0);
+	(*heap->rows_read)--;
+	return true;
 }
 
 /* Moves to the next unread row's page.  Returns false at the end. */
@@ -78,15 +119,12 @@ find_page(Heap *heap)
 		dj_batch_start(&heap->batch);
 
 	heap->on_page = false;
-	if (!dj_heap_next_page(scan, heap->slot))
+	if (!(dj_heap_can_turn_page(scan) ? turn_page(heap)
+									  : have_server_turn_page(heap)))
 	{
 		dj_batch_finish(&heap->batch);
 		return false;
 	}
-
-	/* That fetched the page's first row, which is yet to be considered. */
-	enter_page(heap, 0);
-	(*heap->rows_read)--;
 	if (is_start && heap->batch.pass == 1)
 		dj_batch_expect(&heap->batch,
 						(double) heap->batch.end * scan->rs_nblocks);

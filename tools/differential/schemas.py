@@ -151,5 +151,9 @@ class Schema:
                 f"INSERT INTO {name} SELECT id + 250 * n, {columns}"
                 f" FROM {name}, generate_series(1, 8) n"
             )
+        if random.random() < 0.4:
+            self.statements.append(f"VACUUM {name}")
+            if random.random() < 0.5:
+                self.statements.append(f"UPDATE {name} SET id = id WHERE id % 50 = 7")
         if random.random() < 0.1:
             self.statements.append(f"ANALYZE {name}")

@@ -1,0 +1,32 @@
+"""The ways to scan a table, and evidence that deformjit turned the pages."""
+
+import re
+
+from harness import EAGER, Checked, attempt_with, check
+from pgsandbox import Session, Settings
+from plans import expect_plan, only
+
+# A query on a table that has an index on `id`, with a condition on that, can take each of these.
+SCANS: dict[str, Settings] = {
+    "Seq Scan": only("seqscan"),
+}
+_REPORT = re.compile(r'deformjit read (\d+) pages of ".*", (\d+) of them where it guessed')
+
+
+def own_reads(db: Session, sql: str, settings: Settings = EAGER) -> tuple[int, int]:
+    """How many pages deformjit's own loops read, and for how many it knew the buffer."""
+    result = attempt_with(db, {**settings, "client_min_messages": "debug2"}, sql)
+    assert not result.error, result.error
+    reports = [match for notice in result.notices if (match := _REPORT.search(str(notice)))]
+    return sum(int(match[1]) for match in reports), sum(int(match[2]) for match in reports)
+
+
+def check_scans(db: Session, sql: str, *kinds: str) -> list[Checked]:
+    """Checks a query under each way to scan, and that deformjit read pages itself."""
+    results = []
+    for name, settings in SCANS.items():
+        with db.rolled_back(settings):
+            expect_plan(db, sql, name)
+            results.append(check(db, sql, *kinds))
+            assert own_reads(db, sql)[0] > 0, f"{sql}\nthe server read every page of a {name}"
+    return results
