@@ -113,6 +113,37 @@ with start_server() as server:
         assert admin.attempt("SELECT deformjit_profile('SELECT 1 / (a - 9) FROM sample')").error
     assert not list(server.data.glob("base/pgsql_tmp/*"))
 
+    with admin.rolled_back({**PARALLEL, "parallel_leader_participation": "off"}):
+        lines = profile("SELECT sum(a) FROM sample")
+    scan = find(lines, "Seq Scan on sample")
+    (partial,) = [line for line in lines if line["node_id"] == scan["parent_id"]]
+    assert (partial["workers"], partial["kernel_rows"]) == ("2", str(ROWS)), lines
+    assert scan["kernels"] == f"inside node {partial['node_id']}", lines
+
+    # Without a compiler every expression is to blame, so each must be turned back into SQL.
+    admin.run("CREATE INDEX ON sample (a); SELECT deformjit_clear_cache()")
+    for sql in (
+        "SELECT b + 1, avg(d), grouping(b + 1) FROM sample GROUP BY ROLLUP (b + 1)",
+        "SELECT b, sum(a) + 1 FROM parts GROUP BY b HAVING max(a) > 3",
+        "SELECT a + rank() OVER w FROM sample WINDOW w AS (PARTITION BY b ORDER BY a)",
+        "SELECT (SELECT max(i.a + o.b) FROM sample AS i WHERE i.a = o.a) FROM sample AS o",
+        "SELECT a + 1 FROM sample JOIN parts USING (a) WHERE sample.b >= parts.b",
+        "SELECT * FROM sample AS o, LATERAL (SELECT o.a + n FROM generate_series(1, 2) n) AS l",
+        "WITH RECURSIVE r(n) AS (SELECT 1 UNION SELECT n + 1 FROM r WHERE n < 9) TABLE r",
+        "SELECT a + 1 FROM sample EXCEPT SELECT b * 2 FROM parts",
+        "SELECT generate_series(1, b + 1) FROM sample WHERE b > 5",
+        "SELECT ctid, a + 1 FROM sample WHERE b > 5 FOR UPDATE",
+        "UPDATE sample SET (a, b) = (SELECT a + 1, 2) WHERE b > 5 RETURNING a * 2",
+        "WITH d AS (DELETE FROM parts WHERE b > 1 RETURNING a + 1 AS n) SELECT sum(n) FROM d",
+        "INSERT INTO parts SELECT a + 1, b FROM sample WHERE b > 1 ON CONFLICT DO NOTHING",
+        "MERGE INTO parts AS p USING sample AS s ON p.a = s.a + 1 "
+        "WHEN MATCHED AND s.b > 1 THEN UPDATE SET b = p.b + s.b",
+    ):
+        for settings in ({}, PARALLEL):
+            with admin.rolled_back({**settings, "deformjit.compiler": server.directory / "none"}):
+                assert any(line["expression"] for line in profile(sql)), sql
+    admin.run("DROP INDEX sample_a_idx")
+
     bound = "SELECT * FROM sample WHERE a < $1 AND c <> $2 AND b = ANY ($3) AND $4::int IS NULL"
     (line,) = profile(bound, "'20'", "'row 1'", "'{1, 2}'", "NULL")
     assert (line["rows"], line["compiled"]) == ("5", "yes"), line

@@ -102,7 +102,7 @@ publish_totals(int fd)
 	for (int kind = 0; kind < DJ_NUM_KINDS; kind++)
 	{
 #define PUBLISH(field)                                                        \
-	totals.kinds[kind].field += dj_stats[kind].field - published[kind].field
+	(totals.kinds[kind].field += dj_stats[kind].field - published[kind].field)
 		PUBLISH(rows);
 		PUBLISH(pages);
 		PUBLISH(handed_back);

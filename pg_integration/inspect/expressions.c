@@ -125,6 +125,8 @@ has_culprit(Node *node, void *context)
 	if (node == NULL)
 		return false;
 	if ((IsA(node, SubPlan) && strstr(reason, "subquery")) ||
+		(IsA(node, GroupingFunc) && strstr(reason, "GROUPING")) ||
+		(IsA(node, WindowFunc) && strstr(reason, "window")) ||
 		(IsA(node, CoerceViaIO) && strstr(reason, "cast through")) ||
 		(OidIsValid(function = function_of(node)) &&
 		 names_function(reason, function)))
