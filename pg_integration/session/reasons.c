@@ -12,8 +12,8 @@
  */
 static const DjReason reasons[] = {
 	{"which cannot run ahead",
-	 "a function that must be called one row at a time",
-	 "Add a condition of plain comparisons that rejects most rows first, or store the function's result in a column."},
+	 "a function, subquery or other expression that must run one row at a time",
+	 "Add a condition of plain comparisons that rejects most rows first, or store its result in a column."},
 	{"its turn to wait for",
 	 "a condition that an earlier row's function could affect"},
 	{"set-returning function", "a set-returning function", .has_name = true},
