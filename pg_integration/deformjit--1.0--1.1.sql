@@ -7,6 +7,10 @@ RETURNS TABLE (node_id int, parent_id int, node text, copies int, workers int, r
 AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
 COMMENT ON FUNCTION deformjit_profile IS 'runs a query, rolls it back, and says where its time goes';
 
+CREATE FUNCTION deformjit_rare_cases() RETURNS bigint
+AS 'MODULE_PATHNAME' LANGUAGE C PARALLEL RESTRICTED;
+COMMENT ON FUNCTION deformjit_rare_cases IS 'how often this session''s kernels have left a value to the server''s functions';
+
 CREATE FUNCTION deformjit_cluster_counters()
 RETURNS TABLE (kind text, rows bigint, pages bigint, handed_back bigint,
                compiled bigint, cache_hits bigint, failed bigint,

@@ -36,6 +36,11 @@ INSERT INTO out_of_line SELECT i, repeat(md5(i::text), 100) FROM generate_series
 CREATE TABLE odd_times AS
 SELECT timestamptz 'infinity' AS never, timestamptz '2000-01-01' + i::bigint * 7919 % 1000003 * interval '3 days' AS scattered
 FROM generate_series(1, 200000) i;
+CREATE TABLE greek AS SELECT i AS a, repeat('Οδυσσεύς ', 1 + i % 8) || i AS s, ' ' || i AS padded FROM generate_series(1, 100000) i;
+CREATE TABLE documents AS
+SELECT jsonb_build_object('tags', jsonb_build_array(i, 'a'), 'n', i) AS d,
+       CASE WHEN i % 20 = 0 THEN (SELECT jsonb_object_agg('key' || j, i) FROM generate_series(1, 400) j) END AS compressed
+FROM generate_series(1, 100000) i;
 CREATE TABLE not_numbers AS SELECT i AS a, 'NaN'::numeric(12,2) AS n FROM generate_series(1, 200000) i;
 SELECT format('CREATE TABLE few AS SELECT %s FROM generate_series(1, 200) i', string_agg(format('i + %s AS c%1$s', j), ', ' ORDER BY j))
 FROM generate_series(0, 19) j \gexec
@@ -76,3 +81,12 @@ INSERT INTO slower VALUES ('out_of_line_values', 1, $$SELECT count(*), sum(a) FR
 INSERT INTO slower VALUES ('every_row_a_rare_path', 2, 'SELECT count(*) FROM not_numbers WHERE n * 2 > 100');
 INSERT INTO slower VALUES ('every_time_infinite', 2, $$SELECT count(extract(year FROM never)) FROM odd_times$$);
 INSERT INTO slower VALUES ('times_across_millennia', 2, $$SELECT count(scattered AT TIME ZONE 'Europe/Berlin') FROM odd_times$$);
+INSERT INTO slower VALUES ('case_of_wide_letters', 1, $$SELECT count(*) FROM greek WHERE s ILIKE '%ΣΕΎΣ 77%'$$);
+INSERT INTO slower VALUES ('case_of_wide_letters_icu', 1, format($$SELECT count(*) FROM greek WHERE s COLLATE %I ILIKE '%%ΣΕΎΣ 77%%'$$, coalesce((SELECT collname FROM pg_collation WHERE collname = 'und-x-icu'), 'default')));
+INSERT INTO slower VALUES ('case_of_long_texts', 5, 'SELECT sum(length(upper(s))) FROM long_texts');
+INSERT INTO slower VALUES ('parts_of_wide_letters', 1, 'SELECT sum(length(right(substr(s, 3), 20))) FROM greek');
+INSERT INTO slower VALUES ('pattern_starts_everywhere', 1, $$SELECT count(*) FROM long_texts WHERE s LIKE '%x_y%'$$);
+INSERT INTO slower VALUES ('regex_literal_in_every_row', 20, $$SELECT count(*) FROM rules WHERE s ~ 'item [0-7]'$$);
+INSERT INTO slower VALUES ('numbers_with_blanks', 2, 'SELECT sum(padded::int) FROM greek');
+INSERT INTO slower VALUES ('text_of_json_arrays', 1, $$SELECT count(d ->> 'tags') FROM documents$$);
+INSERT INTO slower VALUES ('compressed_documents', 1, $$SELECT count(*) FROM documents WHERE compressed ->> 'key7' = '20'$$);

@@ -183,6 +183,7 @@ typedef DJOutcome DJDecimalFunction(DJDecimal *, int64_t);
 #define DJ_C_INT8 int64_t
 #define DJ_C_FLOAT8 double
 #define DJ_C_STRING const char *, size_t
+#define DJ_C_UNTOASTED const char *, size_t
 #define DJ_C_NUMERIC const char *, size_t
 #define DJ_C_DECIMAL uint64_t, int64_t, int64_t
 #define DJ_C_ADDRESS void *

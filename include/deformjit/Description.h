@@ -51,6 +51,7 @@ struct Helper {
     AsINT8,
     AsFLOAT8,
     AsSTRING,
+    AsUNTOASTED,
     AsNUMERIC,
     AsDECIMAL,
     AsADDRESS

@@ -29,13 +29,14 @@ with start_server() as server:
         tests = ", ".join(form.format(pattern) for form in forms for pattern in PATTERNS)
         check(db, f"SELECT {tests} FROM t", "project")
         check(db, "SELECT * FROM t WHERE v LIKE 'あ%'", "scan", absent=["qual"])
-        check(db, r"SELECT * FROM t WHERE v LIKE 'a\'", "qual", error="must not end with escape")
+        kind = "scan" if db is admin else "qual"
+        check(db, r"SELECT * FROM t WHERE v LIKE 'a\'", kind, error="must not end with escape")
 
     inside = "SELECT * FROM t WHERE v LIKE '%あ%'"
     check(admin, inside, "scan", absent=["qual"])
     assert "い□" not in [v for v, _ in check(japanese, inside, "qual").result.rows]
     expect_reason(japanese, inside, "scan", "a call of textlike")
 
-    # Compressed and external values are the interpreter's.
+    # Compressed and external values are detoasted.
     admin.run("INSERT INTO t VALUES (repeat('あ', 5000)), (repeat('あ', 500000))")
-    check(admin, inside, "scan", hands_back=True)
+    check(admin, inside, "scan")

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from computed import rare_cases
 from edges import edge_values
 from harness import EAGER, attempt_with, start_server, stats, stats_since
 from plans import only
@@ -17,6 +18,7 @@ ELSEWHERE = re.compile(r"like|interval|time_zone|^ENUM_")
 TIME_AND_NUMBERS = re.compile(
     r"date_trunc|date_bin|extract|time_cast|difference|INTERVAL|_NUMERIC_INT4"
 )
+TEXT_AND_JSONB = re.compile(r"jsonb|regex|substring|split")
 BATCH = 60
 
 
@@ -27,6 +29,7 @@ def table_entries(folder, pg_config):
     oids = dict(re.findall(r"#define (F_\w+) (\d+)", Path(headers, "utils/fmgroids.h").read_text()))
     entries = re.findall(r"^DJ_FUNCTION\((\w+), (\w+)", rows, re.MULTILINE)
     entries = [entry for entry in entries if not TIME_AND_NUMBERS.search("".join(entry))]
+    entries = [entry for entry in entries if not TEXT_AND_JSONB.search(entry[1])]
     return [oids["F_" + name] for name, emitter in entries if not ELSEWHERE.search(name + emitter)]
 
 
@@ -77,10 +80,11 @@ def create_cases(db, functions):
 
 def check_mostly_compiled(db, query, kind, rows):
     """Kernels may decline extreme numerics, and dates past the end of timestamps."""
-    before = stats(db)
+    before, earlier = stats(db), rare_cases(db)
     assert attempt_with(db, EAGER, query).rows == rows, query
     counted = stats_since(db, before)[kind]
-    assert counted["handed_back"] < counted["rows"] / 4, (query, counted)
+    rare = rare_cases(db) - earlier
+    assert counted["handed_back"] + rare < counted["rows"] / 4, (query, counted, rare)
 
 
 def check_batch(db, functions):

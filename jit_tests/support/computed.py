@@ -2,8 +2,19 @@
 
 from collections.abc import Sequence
 
-from harness import EAGER, check, compare
+from harness import EAGER, check
 from pgsandbox import Session
+
+
+def rare_cases(db: Session) -> int:
+    return int(db.value("SELECT deformjit_rare_cases()") or 0)
+
+
+def count_rare_cases(db: Session, query: str, kind: str) -> int:
+    """Checks a query, and returns how often its kernels needed the server's functions."""
+    before = rare_cases(db)
+    check(db, query, kind)
+    return rare_cases(db) - before
 
 
 def check_computed(db: Session, table: str, expressions: Sequence[str], rare: float = 0) -> None:
@@ -12,10 +23,10 @@ def check_computed(db: Session, table: str, expressions: Sequence[str], rare: fl
     # Text tells -0 from 0, and 1.0 from 1.00.
     check(db, f"SELECT {outputs} FROM {table}", "project")
 
-    # A page scan makes no calls: it refuses a function, and hands back a rare case.
+    # A page scan refuses a call, and the sum is one rare case however many its terms have.
     nulls = " + ".join(f"(({e}) IS NULL)::int" for e in expressions)
-    counted = compare(db, f"SELECT FROM {table} WHERE {nulls} < 0").stats["scan"]
-    assert counted["rows"] and counted["handed_back"] <= rare * counted["rows"], (nulls, counted)
+    cases = count_rare_cases(db, f"SELECT FROM {table} WHERE {nulls} < 0", "scan")
+    assert cases <= rare * int(db.value(f"SELECT count(*) FROM {table}") or 0), (nulls, cases)
 
 
 def check_each_row(db: Session, table: str, expressions: Sequence[str]) -> set[str]:

@@ -35,8 +35,10 @@ static Expr makeExpr(Opcode Op, Type Ty = {TypeKind::Bool}) {
 
 static TypeKind kindOf(Helper::Passed As) {
   constexpr TypeKind Kinds[] = {
-      TypeKind::Bool,  TypeKind::Int4,    TypeKind::Int8,    TypeKind::Float8,
-      TypeKind::Slice, TypeKind::Numeric, TypeKind::Numeric, TypeKind::Int8};
+      TypeKind::Bool,    TypeKind::Int4,    TypeKind::Int8,
+      TypeKind::Float8,  TypeKind::Slice,   TypeKind::Slice,
+      TypeKind::Numeric, TypeKind::Numeric, TypeKind::Int8};
+  static_assert(std::size(Kinds) == Helper::AsADDRESS + 1);
   return Kinds[As];
 }
 
@@ -205,6 +207,7 @@ Expr ExprParser::parseWith(const Form &F) {
 bool ExprParser::fits(const Expr &E, Helper::Passed As) const {
   switch (As) {
   case Helper::AsSTRING:
+  case Helper::AsUNTOASTED:
     return E.Ty.isString();
   case Helper::AsADDRESS:
     return E.Op == Opcode::Argument && E.Ty.Kind == TypeKind::Int8 &&

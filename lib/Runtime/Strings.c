@@ -1,18 +1,7 @@
 //===- Strings.c - Hashing, comparing and searching bytes -----------------===//
 
+#include "Bytes.h"
 #include "deformjit/Format.h"
-#include "deformjit/Runtime.h"
-
-#include <string.h>
-
-static uint64_t load_little_endian(const char *bytes) {
-  uint64_t word;
-  memcpy(&word, bytes, sizeof(word));
-#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-  word = __builtin_bswap64(word);
-#endif
-  return word;
-}
 
 /// One-to-one, so that a change to any single word changes the hash.
 static uint64_t mix(uint64_t hash) {
@@ -50,8 +39,8 @@ static uint64_t equal_bytes(const char *bytes, char byte) {
 
 /// memmem takes longer to set up than a typical column takes to search. This
 /// tries eight places at once, by the first and the last byte of the part.
-static const char *find(const char *text, size_t length, const char *part,
-                        size_t part_length) {
+const char *dj_find_bytes(const char *text, size_t length, const char *part,
+                          size_t part_length) {
   if (part_length == 0)
     return text;
   if (part_length > length)
@@ -81,7 +70,7 @@ static const char *find(const char *text, size_t length, const char *part,
 
 int32_t dj_contains(const char *text, size_t length, const char *part,
                     size_t part_length) {
-  return find(text, length, part, part_length) != NULL;
+  return dj_find_bytes(text, length, part, part_length) != NULL;
 }
 
 int32_t dj_like(const char *text, size_t length, const char *pattern,
@@ -105,7 +94,7 @@ int32_t dj_like(const char *text, size_t length, const char *pattern,
     if (pattern == pattern_end)
       return part_length <= left &&
              memcmp(text_end - part_length, part, part_length) == 0;
-    text = find(text, left, part, part_length);
+    text = dj_find_bytes(text, left, part, part_length);
     if (text == NULL)
       return false;
     text += part_length;

@@ -25,6 +25,7 @@
 PG_FUNCTION_INFO_V1(deformjit_ir);
 PG_FUNCTION_INFO_V1(deformjit_explain);
 PG_FUNCTION_INFO_V1(deformjit_counters);
+PG_FUNCTION_INFO_V1(deformjit_rare_cases);
 PG_FUNCTION_INFO_V1(deformjit_clear_cache);
 
 /* Returns NULL on failure, if "level" lets it return. */
@@ -170,6 +171,12 @@ deformjit_counters(PG_FUNCTION_ARGS)
 		dj_put_row(fcinfo, row, lengthof(row));
 	}
 	return (Datum) 0;
+}
+
+Datum
+deformjit_rare_cases(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_INT64((int64) dj_rare_cases);
 }
 
 Datum

@@ -343,6 +343,8 @@ lower_node(DjLowering *lowering, const void *node, DjType type)
 							 : lower_column(lowering, DJ_SOURCE_AGGREGATES,
 											index + 1, node);
 		}
+		case T_CoerceViaIO:
+			return dj_lower_parse(lowering, node);
 		case T_CaseTestExpr:
 			return lowering->in_case
 					   ? dj_operator(lowering, DJ_OP_IT, type, NIL)

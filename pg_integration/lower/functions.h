@@ -50,8 +50,21 @@ extern const DjTree *dj_convert_operand(DjLowering *lowering,
 										const DjTree *operand);
 
 /* functions/text.c */
-extern DjEmitter dj_emit_like;
+extern DjEmitter dj_emit_trim_both, dj_emit_length, dj_emit_by_characters,
+	dj_emit_substring, dj_emit_split, dj_emit_case;
 extern const DjTree *dj_trimmed(DjLowering *lowering, const DjTree *operand);
+
+/* functions/text_patterns.c */
+extern DjEmitter dj_emit_like, dj_emit_ilike, dj_emit_regex;
+
+/* functions/text_casts.c */
+extern const DjTree *dj_lower_parse(DjLowering *lowering,
+									const CoerceViaIO *cast);
+
+/* functions/jsonb.c */
+extern DjEmitter dj_emit_jsonb_step, dj_emit_jsonb_path,
+	dj_emit_jsonb_property, dj_emit_jsonb_has_keys, dj_emit_jsonb_contains,
+	dj_emit_jsonb_cast;
 
 /* functions/numbers.c */
 extern DjEmitter dj_emit_decimal, dj_emit_compare_numerics, dj_emit_round,

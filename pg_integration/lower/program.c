@@ -10,6 +10,7 @@
 #include "lower/lowering.h"
 #include "lower/program.h"
 #include "server/compat.h"
+#include "session/stats.h"
 
 typedef struct RescueCall
 {
@@ -190,6 +191,8 @@ run_rescue(void *info)
 	RescueCall *call = info;
 	NullableDatum result =
 		dj_evaluate(call->rescue, call->arguments, call->econtext);
+
+	dj_rare_cases++;
 
 	/* That may have run an init plan, and so anything. */
 	dj_frame_follow_time_zone(call->frame);

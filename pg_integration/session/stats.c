@@ -10,6 +10,7 @@
 #include "session/stats.h"
 
 DjStats dj_stats[DJ_NUM_KINDS];
+uint64 dj_rare_cases;
 
 const char *const dj_kind_names[DJ_NUM_KINDS] = {
 #define DJ_KIND(enumerator, name) name,

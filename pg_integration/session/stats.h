@@ -28,6 +28,9 @@ typedef struct DjStats
 extern DjStats dj_stats[DJ_NUM_KINDS];
 extern const char *const dj_kind_names[DJ_NUM_KINDS];
 
+/* Times that the server's functions have computed a part of a kernel. */
+extern uint64 dj_rare_cases;
+
 extern void dj_stats_log_at_exit(void);
 
 #endif /* DJ_STATS_H */

@@ -6,6 +6,7 @@ from itertools import product
 from random import Random
 
 from .schemas import Table
+from .text_and_jsonb import MATCHES, jsonb_signatures, text_signatures
 from .time_and_numbers import number_signatures, time_signatures
 from .values import COMMON, FLOATS, INTEGERS, NUMBERS, TYPES, Values, quote, word
 
@@ -14,7 +15,6 @@ Scope = Mapping[str, Table]
 
 _COMPARISONS = ("=", "<>", "<", "<=", ">", ">=")
 _FAMILIES = (INTEGERS, FLOATS, ("date", "timestamp", "timestamptz"), ("text", "bpchar"))
-_PATTERNS = ("{}%", "%{}", "%{}%", "{}", "{}%{}", "%{}%{}%", "{}%%{}%{}", "{}_%", "%\\_{}", "%")
 
 # For these a kernel runs the interpreter's own steps.
 _BORROWED = (
@@ -54,11 +54,12 @@ def _signatures() -> Iterator[tuple[str, ...]]:
         yield name, f"({{}} {sign} {{}})", name, "interval"
     yield from number_signatures()
     yield from time_signatures()
+    yield from text_signatures()
+    yield from jsonb_signatures()
     yield from (
         ("int4", "({})::int4", "bool"),
         ("int4", "({})::int4", "oid"),
         ("int4", "({} - {})", "date", "date"),
-        ("int4", "length({})", "text"),
         ("int4", "hashint8({})", "int8"),
         ("int4", "hashint2({})", "int2"),
         ("oid", "({})::oid", "int4"),
@@ -74,7 +75,6 @@ def _signatures() -> Iterator[tuple[str, ...]]:
         ("text", "({} || {})", "text", "text"),
         ("text", "({})::text", "bpchar"),
         ("text", "({})::text", "int4"),
-        ("text", "upper({})", "text"),
         ("text", "substr({}, 2, 3)", "text"),
         ("bpchar", "({})::char(3)", "text"),
         ("bool", "({})::bool", "int4"),
@@ -171,8 +171,8 @@ class Expressions:
         roll = shape.random()
         if name in ("text", "bpchar") and roll < 0.4:
             words = [word(self.values.random) or "a" for _ in range(3)]
-            pattern = quote(shape.choice(_PATTERNS).format(*words))
-            return f"({left} {shape.choice(('LIKE', 'NOT LIKE'))} {pattern})"
+            operator, pattern = shape.choice(MATCHES)
+            return f"({left} {operator} {quote(pattern.format(*words))})"
         if roll > 0.92:
             return f"({left} IS {shape.choice(('NULL', 'NOT NULL'))})"
         other = self._comparable(name)

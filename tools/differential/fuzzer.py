@@ -37,7 +37,7 @@ _SETTINGS: Settings = {
 def main() -> int:
     arguments = _parse_arguments()
     try:
-        with servers.start_server(arguments, _SETTINGS) as server:
+        with servers.start_server(arguments, _SETTINGS, locale=_locale(arguments)) as server:
             failures = (_run_sqlsmith if arguments.sqlsmith else _fuzz)(server, arguments)
             return _conclude(server, arguments, failures)
     except SandboxError as error:
@@ -54,6 +54,12 @@ def _parse_arguments() -> argparse.Namespace:
         type=_positive,
         default=20,
         help="runs of each query shape, with other constants and data (default: 20)",
+    )
+    parser.add_argument(
+        "--encoding", choices=("UTF8", "LATIN1"), default="UTF8", help="default: UTF8"
+    )
+    parser.add_argument(
+        "--icu", metavar="LOCALE", help="the database's collation (default: libc's C.UTF-8 or C)"
     )
     parser.add_argument("--max-failures", type=_positive, default=5, help="default: 5")
     parser.add_argument(
@@ -77,19 +83,25 @@ def _positive(text: str) -> int:
     return int(text)
 
 
-def _values(seed: str) -> Values:
+def _locale(arguments: argparse.Namespace) -> list[str]:
+    libc = "C.UTF-8" if arguments.encoding == "UTF8" else "C"
+    icu = ["--locale-provider=icu", f"--icu-locale={arguments.icu}"] if arguments.icu else []
+    return [f"--encoding={arguments.encoding}", f"--locale={libc}", *icu]
+
+
+def _values(seed: str, encoding: str) -> Values:
     random = Random(seed)
-    return Values(random, random.choice(_EDGE_RATES))
+    return Values(random, random.choice(_EDGE_RATES), encoding)
 
 
-def _trials(seed: int, repeats: int) -> Iterator[tuple[str, int, Trial]]:
+def _trials(seed: int, repeats: int, encoding: str) -> Iterator[tuple[str, int, Trial]]:
     """Yields the name of a query shape, which repetition of it this is, and the trial."""
     for number, repeat in ((n, r) for n in count() for r in range(repeats)):
         name = f"{seed}-{number}"
         if repeat % _RUNS_PER_DATA_SET == 0:
-            schema = Schema(Random(name), _values(f"{name} data {repeat}"))
+            schema = Schema(Random(name), _values(f"{name} data {repeat}", encoding))
         for shape in (f"{name}-{n}" for n in range(_SHAPES_PER_SCHEMA)):
-            values = _values(f"{shape} constants {repeat}")
+            values = _values(f"{shape} constants {repeat}", encoding)
             query = queries.generate(schema.tables, Random(shape), values)
             mode = trials.switching(values.random.randint(1, 90)) if repeat % 2 else trials.EAGER
             yield shape, repeat, Trial(schema.statements, query, mode)
@@ -101,7 +113,7 @@ def _fuzz(server: Server, arguments: argparse.Namespace) -> int:
     ends = Counter[str]()
     shapes, failed = set[str](), set[str]()
     for shape, repeat, trial in islice(
-        _trials(arguments.seed, arguments.repeats), arguments.queries
+        _trials(arguments.seed, arguments.repeats, arguments.encoding), arguments.queries
     ):
         if shape in failed:
             continue
@@ -125,7 +137,9 @@ def _fuzz(server: Server, arguments: argparse.Namespace) -> int:
         if problem:
             failed.add(shape)
             file = arguments.output / f"{shape}-{repeat}.sql"
-            file.write_text(trials.script(trial, problem))
+            file.write_text(
+                trials.script(trial, f"{problem}\ninitdb {' '.join(_locale(arguments))}")
+            )
             print(f"{file}: {problem}", flush=True)
             if len(failed) == arguments.max_failures:
                 break
@@ -138,7 +152,9 @@ def _fuzz(server: Server, arguments: argparse.Namespace) -> int:
 
 
 def _run_sqlsmith(server: Server, arguments: argparse.Namespace) -> int:
-    schema = Schema(Random(arguments.seed), Values(Random(arguments.seed), edge_rate=0.03))
+    schema = Schema(
+        Random(arguments.seed), Values(Random(arguments.seed), 0.03, arguments.encoding)
+    )
     Runner(server).set_up(schema.statements)
     return sqlsmith.run(server, arguments.seed, arguments.sqlsmith)
 

@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from pgsandbox import (
     Installation,
@@ -51,10 +52,11 @@ def add_server_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def start_server(arguments: argparse.Namespace, settings: Settings) -> Server:
+def start_server(arguments: argparse.Namespace, settings: Settings, **options: Any) -> Server:
     """A server with the provider eager, whose backends log their counters as they exit."""
     installation = Installation(pg_config(arguments))
-    return Server(installation, arguments.build, {**_SETTINGS, **dict(arguments.set), **settings})
+    settings = {**_SETTINGS, **dict(arguments.set), **settings}
+    return Server(installation, arguments.build, settings, **options)
 
 
 def pg_config(arguments: argparse.Namespace) -> str:

@@ -20,11 +20,14 @@ class Values:
 
     random: Random
     edge_rate: float
+    encoding: str = "UTF8"
 
     def text(self, type_name: str) -> str:
         kind = TYPES[type_name]
         if kind.edges and self.random.random() < self.edge_rate:
-            return str(self.random.choice(kind.edges))
+            # What the encoding lacks becomes a question mark.
+            edge = str(self.random.choice(kind.edges))
+            return edge.encode(self.encoding, "replace").decode(self.encoding)
         return str(kind.ordinary(self.random))
 
     def literal(self, type_name: str) -> str:
@@ -55,7 +58,7 @@ def quote(text: str) -> str:
 
 
 def word(random: Random) -> str:
-    return "".join(random.choices("aaabbbcé ", k=random.choice((0, 1, 1, 2, 2, 3, 5))))
+    return "".join(random.choices("aaaabbbbcéÉAI ", k=random.choice((0, 1, 1, 2, 2, 3, 5))))
 
 
 def _string(random: Random) -> str:
@@ -92,6 +95,20 @@ def _timestamp(random: Random) -> str:
     return f"{_date(random)} {_time(random)}"
 
 
+def _jsonb(random: Random, depth: int = 2) -> str:
+    roll = random.random() * (1 if depth else 0.2)
+    if roll < 0.2:
+        return random.choice(("null", "true", _numeric(random), f'"{word(random)}"'))
+    items = ", ".join(_jsonb(random, 0) for _ in range(random.randint(0, 3)))
+    if roll < 0.35:
+        return f"[{items}]"
+    number = random.randint(0, 3)
+    fields = {"n": number, "t": str(number < 2).lower(), "list": f"[{items}]"}
+    fields |= {key: _jsonb(random, depth - 1) for key in "aé"}
+    kept = [f'"{key}": {value}' for key, value in fields.items() if random.random() < 0.5]
+    return "{" + ", ".join(kept) + "}"
+
+
 def _one_of(*choices: object) -> Callable[[Random], object]:
     return lambda random: random.choice(choices)
 
@@ -99,7 +116,14 @@ def _one_of(*choices: object) -> Callable[[Random], object]:
 _INFINITIES = ("infinity", "-infinity")
 _FLOAT_EDGES = (*_INFINITIES, "NaN", "-NaN", "-0", 0, 32767.5, -32768.5, 2**31, -(2**31), 2**63)
 _TIMESTAMP_EDGES = (*_INFINITIES, "4714-11-25 00:00 BC", "294276-12-31 12:00", "0001-01-01")
-_STRING_EDGES = ("", " ", "a  ", "%", "_", "\\\\", "a\tb", "ÿ", "😀", "A", "ab" * 70, "a" * 126)
+_STRING_EDGES = (
+    *("", " ", "a  ", "%", "_", "\\\\", "a\tb", "ÿ", "😀", "A", "ab" * 70, "a" * 126),
+    *("ß", "İ", "aΣ", "Ⱥ"),
+)
+_JSONB_EDGES = (
+    *(f'{{"n": {n}}}' for n in ("null", '"7"', '" 7"', "2.50", "-0.5", "1e19", "1e-30", "[]")),
+    *('{"t": "yes"}', '{"t": null}', f'{{"a": "{"ab" * 300}"}}', f'{{"a": ["{"ab" * 3000}"]}}'),
+)
 _NUMERIC_EDGES = (
     *_INFINITIES,
     *("NaN", "0.000", "1e-20", "1e-70", "1e18", "1e38", "-1e40", "1e300", "9999.9999", "10000"),
@@ -121,6 +145,7 @@ TYPES = {
     ),
     "text": Type(("text", "text", "varchar", "varchar(9)"), _string, _STRING_EDGES),
     "bpchar": Type(("char(1)", "char(5)", "char(20)", "bpchar"), _string, _STRING_EDGES),
+    "jsonb": Type(("jsonb",), _jsonb, _JSONB_EDGES),
     "bytea": Type(("bytea",), _string, ("\\x", "\\x00", "\\x0000", "\\xff", "\\x6100", "\\x80")),
     "name": Type(("name",), _string),
     '"char"': Type(('"char"',), _one_of(*"abcd"), ("", "\\200", "\\377")),
@@ -145,4 +170,4 @@ INTEGERS = ("int2", "int4", "int8")
 FLOATS = ("float4", "float8")
 NUMBERS = (*INTEGERS, *FLOATS, "numeric")
 # Every table has these; they are also the types that kernels do most with.
-COMMON = (*NUMBERS, "bool", "text", "bpchar", "date", "timestamp")
+COMMON = (*NUMBERS, "bool", "text", "bpchar", "jsonb", "date", "timestamp")

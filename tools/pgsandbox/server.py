@@ -35,6 +35,7 @@ class Server:
     data:     a data directory to keep afterwards, initialised if it is empty.
     primary:  another Server, of which this one becomes a hot standby.
     launcher: a command that runs the postmaster, such as ["valgrind"].
+    locale:   initdb's options for the encoding and the locale.
 
     Start it from the main thread: the postmaster exits with the thread that started it.
     """
@@ -48,6 +49,7 @@ class Server:
         data: Path | None = None,
         primary: "Server | None" = None,
         launcher: Sequence[str] = (),
+        locale: Sequence[str] = ("--encoding=UTF8", "--locale=C.UTF-8"),
     ) -> None:
         self._postmaster: subprocess.Popen[bytes] | None = None
         self._sessions: list[Session] = []
@@ -71,7 +73,7 @@ class Server:
             self.installation = installation.relocate(self.directory / "install")
             if build:
                 self.installation.stage(build)
-            self._create_cluster(primary)
+            self._create_cluster(primary, locale)
             self.start()
         except BaseException:
             self.close()
@@ -215,7 +217,7 @@ class Server:
         finally:
             shutil.rmtree(self.directory, ignore_errors=True)
 
-    def _create_cluster(self, primary: "Server | None") -> None:
+    def _create_cluster(self, primary: "Server | None", locale: Sequence[str]) -> None:
         marker = self.data / "pgsandbox"
         if marker.exists():
             if _is_running(self.data):
@@ -230,7 +232,7 @@ class Server:
             options = ["--dbname", primary.conninfo(), "--write-recovery-conf", "--checkpoint=fast"]
             self.run("pg_basebackup", "--pgdata", self.data, "--no-sync", *options)
         else:
-            options = ["--username=postgres", "--auth=trust", "--encoding=UTF8", "--locale=C.UTF-8"]
+            options = ["--username=postgres", "--auth=trust", *locale]
             self.run("initdb", "--pgdata", self.data, "--no-sync", "--data-checksums", *options)
         marker.touch()
         self.give(marker)

@@ -19,6 +19,13 @@ static void pass(RowValues &R, Helper::Passed As, const SqlValue &V,
     return Passed.push_back(V.Payload);
   case Helper::AsADDRESS:
     return Passed.push_back(K.CreateIntToPtr(V.Payload, K.getPtrTy()));
+  case Helper::AsUNTOASTED: {
+    const Bytes Text = contentsOr(K, V, [&](Value *) -> Bytes {
+      R.handBackIf(K.getTrue(), K.getFalse());
+      return {K.zeros(1), K.getInt64(0)};
+    });
+    return Passed.append({Text.Data, Text.Length});
+  }
   case Helper::AsSTRING:
   case Helper::AsNUMERIC: {
     const Bytes Text = R.bytes(V);

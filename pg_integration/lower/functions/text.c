@@ -4,14 +4,15 @@
  */
 #include "postgres.h"
 
-#include "mb/pg_wchar.h"
 #include "utils/builtins.h"
+#include "utils/fmgroids.h"
 
-#include "lower/functions.h"
+#include "lower/functions/text.h"
+#include "server/collation.h"
 #include "server/compat.h"
 
-static const DjTree *
-text_constant(DjLowering *lowering, const char *bytes, int length)
+const DjTree *
+dj_text_constant(DjLowering *lowering, const char *bytes, int length)
 {
 	return dj_constant(
 		lowering, (DjType) {DJ_TEXT},
@@ -26,66 +27,75 @@ dj_trimmed(DjLowering *lowering, const DjTree *operand)
 	if (!dj_is_known(operand))
 		return dj_apply(lowering, DJ_OP_Trim, DJ_TEXT, operand);
 	known = DatumGetTextPP(operand->value);
-	return text_constant(
+	return dj_text_constant(
 		lowering, VARDATA_ANY(known),
 		bpchartruelen(VARDATA_ANY(known), VARSIZE_ANY_EXHDR(known)));
 }
 
-/*
- * Copies a LIKE pattern without its escapes and repeated wildcards.  Fails if
- * "%" is then not its only special character.
- */
-static bool
-simplify_pattern(const text *pattern, StringInfo result)
+const DjTree *
+dj_emit_trim_both(DjLowering *lowering, const DjFunction *function,
+				  const DjTree *call)
 {
-	const char *next = VARDATA_ANY(pattern);
-	const char *end = next + VARSIZE_ANY_EXHDR(pattern);
-
-	for (; next < end; next++)
-	{
-		if (*next == '_' || (*next == '\\' && (++next == end || *next == '%')))
-			return false;
-		if (*next != '%' || result->len == 0 ||
-			result->data[result->len - 1] != '%')
-			appendStringInfoChar(result, *next);
-	}
-	return true;
+	return dj_apply(lowering, function->op, DJ_TEXT,
+					dj_trimmed(lowering, dj_operand(call, 0)));
 }
 
 const DjTree *
-dj_emit_like(DjLowering *lowering, const DjFunction *function,
+dj_emit_length(DjLowering *lowering, const DjFunction *function,
+			   const DjTree *call)
+{
+	if (!dj_knows_characters())
+		return NULL;
+	return dj_apply(
+		lowering,
+		GetDatabaseEncoding() == PG_UTF8 ? function->op : DJ_OP_OctetLength,
+		DJ_INT4, dj_convert_operand(lowering, function, dj_operand(call, 0)));
+}
+
+/* For a helper whose last operand says whether the text is UTF-8. */
+const DjTree *
+dj_emit_by_characters(DjLowering *lowering, const DjFunction *function,
+					  const DjTree *call)
+{
+	if (!dj_knows_characters())
+		return NULL;
+	return dj_operator(
+		lowering, function->op, call->type,
+		dj_append(list_copy(call->operands), dj_is_utf8(lowering)));
+}
+
+const DjTree *
+dj_emit_substring(DjLowering *lowering, const DjFunction *function,
+				  const DjTree *call)
+{
+	const DjTree *count;
+
+	if (!dj_knows_characters())
+		return NULL;
+	count = list_length(call->operands) == 3
+				? dj_apply(lowering, DJ_OP_Cast, DJ_INT8, dj_operand(call, 2))
+				: dj_constant(lowering, (DjType) {DJ_INT8},
+							  Int64GetDatum(PG_INT64_MAX));
+	return dj_apply(lowering, function->op, DJ_TEXT, dj_operand(call, 0),
+					dj_operand(call, 1), count, dj_is_utf8(lowering));
+}
+
+const DjTree *
+dj_emit_split(DjLowering *lowering, const DjFunction *function,
+			  const DjTree *call)
+{
+	return dj_knows_characters() ? dj_operator(lowering, function->op,
+											   call->type, call->operands)
+								 : NULL;
+}
+
+const DjTree *
+dj_emit_case(DjLowering *lowering, const DjFunction *function,
 			 const DjTree *call)
 {
-	static const DjOp by_open_ends[2][2] = {{DJ_OP_Equal, DJ_OP_StartsWith},
-											{DJ_OP_EndsWith, DJ_OP_Contains}};
-	const DjTree *known = dj_operand(call, 1);
-	const DjTree *match;
-	StringInfoData pattern;
-	bool open_start;
-	bool open_end;
-	bool has_gaps;
-	int length;
+	const DJCaseMap *map =
+		dj_case_map(call->collation, function->oid == F_UPPER_TEXT);
 
-	initStringInfo(&pattern);
-	if (!dj_is_known(known) ||
-		!simplify_pattern(DatumGetTextPP(known->value), &pattern))
-		return NULL;
-	open_end = pattern.len > 0 && pattern.data[pattern.len - 1] == '%';
-	open_start = pattern.len > 1 && pattern.data[0] == '%';
-	length = pattern.len - open_start - open_end;
-	has_gaps = memchr(pattern.data + open_start, '%', length) != NULL;
-
-	/* In other encodings, bytes may match in the middle of a character. */
-	if ((open_start || has_gaps) && GetDatabaseEncoding() != PG_UTF8 &&
-		pg_database_encoding_max_length() > 1)
-		return NULL;
-
-	match = dj_apply(
-		lowering, has_gaps ? DJ_OP_Like : by_open_ends[open_start][open_end],
-		DJ_BOOL, dj_operand(call, 0),
-		has_gaps ? text_constant(lowering, pattern.data, pattern.len)
-				 : text_constant(lowering, pattern.data + open_start, length));
-	return function->flags & DJ_NEGATED
-			   ? dj_apply(lowering, DJ_OP_Not, DJ_BOOL, match)
-			   : match;
+	return dj_apply(lowering, function->op, DJ_TEXT, dj_operand(call, 0),
+					dj_address(lowering, map));
 }
