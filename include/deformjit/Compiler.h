@@ -52,6 +52,8 @@ public:
   Compilation(Compilation &&) noexcept;
   ~Compilation();
 
+  /// Makes each call waste \p Steps loads, to test what hosts do about that.
+  void slowDown(unsigned Steps);
   void optimize();
   void printIR(llvm::raw_ostream &Out) const;
   void writeBitcode(llvm::raw_ostream &Out) const;

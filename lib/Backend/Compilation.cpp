@@ -8,6 +8,7 @@
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/IR/Constants.h"
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"
@@ -22,6 +23,7 @@
 #include "llvm/Transforms/Scalar/LoopRotation.h"
 #include "llvm/Transforms/Scalar/SROA.h"
 #include "llvm/Transforms/Scalar/SimplifyCFG.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace deformjit;
 using llvm::Error;
@@ -61,6 +63,19 @@ Expected<Compilation> Compilation::generate(const Target &T,
   if (llvm::verifyModule(*C.Module, &Out))
     return llvm::createStringError("the generated IR is invalid: " + Problems);
   return C;
+}
+
+void Compilation::slowDown(unsigned Steps) {
+  llvm::Function &Entry = *Module->getFunction(spelling(Kind));
+  llvm::IRBuilder<> B(Entry.getEntryBlock().getTerminator());
+#if LLVM_VERSION_MAJOR >= 20
+  const auto Place = B.GetInsertPoint();
+#else
+  auto *Place = &*B.GetInsertPoint();
+#endif
+  B.SetInsertPoint(
+      llvm::SplitBlockAndInsertSimpleForLoop(B.getInt32(Steps), Place).first);
+  B.CreateLoad(B.getInt8Ty(), Entry.getArg(0), /*isVolatile=*/true);
 }
 
 /// The emitters already specialise and vectorise, so a few clean-up passes give

@@ -47,6 +47,9 @@ static cl::opt<std::string>
     CPUName("cpu", cl::value_desc("name"), cl::cat(Options),
             cl::desc("As LLVM names it, such as x86-64-v3 (default: this "
                      "machine's, or another target's baseline)"));
+static cl::opt<unsigned>
+    SlowDown("slow-down", cl::value_desc("steps"), cl::cat(Options), cl::Hidden,
+             cl::desc("Waste time in each call, to test the governor"));
 
 static cl::opt<std::string>
     JobStem("job", cl::value_desc("stem"), cl::cat(JobOptions),
@@ -166,6 +169,8 @@ static Error compile() {
   Expected<Compilation> C = Compilation::generate(*T, *D);
   if (!C)
     return fromDriver(C.takeError());
+  if (SlowDown > 0)
+    C->slowDown(SlowDown);
   if (!RowsPath.empty())
     return run(*D, *C, Text);
   Expected<std::string> Result = render(*C, Text);
