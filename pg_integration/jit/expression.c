@@ -307,15 +307,39 @@ eval_counting(ExprState *state, ExprContext *econtext, bool *isnull)
 	return expr->interpreter(state, econtext, isnull);
 }
 
-/* Stands in for ExecInterpExprStillValid, which would overwrite evalfunc. */
+static DjKind
+kind_of(const ExprState *state)
+{
+	if (state->flags & EEO_FLAG_IS_QUAL)
+		return DJ_KIND_QUAL;
+	return state->expr != NULL && IsA(state->expr, AggState)
+			   ? DJ_KIND_TRANSITION
+			   : DJ_KIND_PROJECT;
+}
+
+/*
+ * Stands in for ExecInterpExprStillValid, which would overwrite evalfunc.  The
+ * site is made only now, as most partitions' expressions never see a row.
+ */
 static Datum
 eval_first(ExprState *state, ExprContext *econtext, bool *isnull)
 {
-	DjSite *site = state->evalfunc_private;
+	DjQuery *query = (DjQuery *) state->parent->state->es_jit;
+	DjExpression *expr;
 
 	CheckExprStillValid(state, econtext);
-	site->covered_by = dj_covering_site(state, site->kind);
+	state->evalfunc = (ExprStateEvalFunc) state->evalfunc_private;
+	if (query == NULL)
+		return state->evalfunc(state, econtext, isnull);
+
+	expr = dj_query_alloc(query, sizeof(DjExpression));
+	dj_site_init(&expr->site, query, kind_of(state), state->parent,
+				 lower_expression);
+	expr->site.covered_by = dj_covering_site(state, expr->site.kind);
+	expr->state = state;
+	expr->interpreter = state->evalfunc;
 	state->evalfunc = eval_counting;
+	state->evalfunc_private = expr;
 	return eval_counting(state, econtext, isnull);
 }
 
@@ -330,20 +354,8 @@ dj_expression_is_trivial(const ExprState *state)
 }
 
 void
-dj_expression_attach(DjQuery *query, ExprState *state)
+dj_expression_attach(ExprState *state)
 {
-	DjExpression *expr = dj_query_alloc(query, sizeof(DjExpression));
-	DjKind kind = DJ_KIND_PROJECT;
-
-	if (state->flags & EEO_FLAG_IS_QUAL)
-		kind = DJ_KIND_QUAL;
-	else if (state->expr != NULL && IsA(state->expr, AggState))
-		kind = DJ_KIND_TRANSITION;
-	dj_site_init(&expr->site, query, kind, state->parent, lower_expression);
-
 	ExecReadyInterpretedExpr(state);
-	expr->state = state;
-	expr->interpreter = (ExprStateEvalFunc) state->evalfunc_private;
 	state->evalfunc = eval_first;
-	state->evalfunc_private = expr;
 }

@@ -8,6 +8,6 @@
 #include "kernel/site.h"
 
 extern bool dj_expression_is_trivial(const ExprState *state);
-extern void dj_expression_attach(DjQuery *query, ExprState *state);
+extern void dj_expression_attach(ExprState *state);
 
 #endif /* DJ_EXPRESSION_H */

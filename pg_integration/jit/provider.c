@@ -50,7 +50,7 @@ compile_expr(ExprState *state)
 		return dj_llvmjit_if_loaded()->compile_expr(state);
 	if (dj_expression_is_trivial(state))
 		return false;
-	dj_expression_attach(query, state);
+	dj_expression_attach(state);
 	return true;
 }
 

@@ -260,12 +260,21 @@ static void
 govern(DjSite *site, int64 rows)
 {
 	DjVerdict *verdict = &site->shape->verdict;
+	const DjSite *cover = site->covered_by;
 	bool runs = true;
 
 	if (is_interpreting(site))
 		site->interpreted += rows;
-	site->interval = PG_INT64_MAX / 2;
-	if (!site->query->eager && dj_sample_rows > 0)
+	if (site->query->eager || dj_sample_rows == 0)
+		site->interval = PG_INT64_MAX / 2;
+	else if (cover != NULL && has_kernel(cover) && !cover->dropped)
+	{
+		/* Its rows are too far apart to be timed. */
+		site->trial.timing = DJ_TRIAL_NONE;
+		site->interval = dj_sample_rows;
+		runs = !verdict->loses;
+	}
+	else
 	{
 		runs = dj_govern(&site->trial, verdict, rows, &site->interval);
 		site->dropped |= verdict->loses;

@@ -39,7 +39,7 @@ dj_batch_init(DjBatch *batch, DjNode *node, const DjSourceMethods *methods,
 
 	batch->node = node;
 	batch->defaults = dj_column_defaults(table);
-	if (node->sink != NULL && !node->sink->stops)
+	if (node->sink != NULL && !node->sink->stops && !node->sink->is_abandoned)
 		widest = add_pipeline(batch, methods, node->sink, NULL);
 	if (node->hint != NULL)
 	{
@@ -87,15 +87,23 @@ dj_batch_expect(DjBatch *batch, double rows)
 		dj_site_look_soon(&widest->site);
 }
 
-/* A thousand partitions must not each keep their lists. */
-void
-dj_batch_finish(DjBatch *batch)
+static void
+free_lists(DjBatch *batch)
 {
 	if (batch->page.selection != NULL)
 		pfree(batch->page.selection);
 	batch->page.selection = NULL;
 	batch->num_lists = 0;
+}
+
+/* A thousand partitions must not each keep their lists. */
+void
+dj_batch_finish(DjBatch *batch)
+{
+	free_lists(batch);
 	batch->is_simple = false;
+	if (batch->node->sink != NULL)
+		batch->node->sink->was_offered = false;
 }
 
 static inline bool
@@ -111,9 +119,6 @@ has_sink(const DjBatch *batch)
 void
 dj_batch_return(DjBatch *batch)
 {
-	if (!has_sink(batch))
-		return;
-	batch->node->sink->was_offered = true;
 	if (batch->retries)
 		batch->page.count = batch->page.first;
 }
@@ -147,7 +152,7 @@ begin_kernel(DjBatch *batch, DjPipeline *pipeline, int rows)
 
 	if (batch->num_lists < pipeline->num_selects)
 	{
-		dj_batch_finish(batch);
+		free_lists(batch);
 		batch->num_lists = pipeline->num_selects;
 		page->selection = MemoryContextAlloc(
 			pipeline->source->state->es_query_cxt,
@@ -168,7 +173,7 @@ begin_kernel(DjBatch *batch, DjPipeline *pipeline, int rows)
 	if (pipeline->program->flags & DJ_TREE_USES_TIME_ZONE)
 		batch->time_zone = session_timezone;
 	batch->is_simple = pipeline->is_whole && !pipeline->is_instrumented &&
-					   batch->time_zone == NULL && !has_sink(batch);
+					   batch->time_zone == NULL && !batch->retries;
 }
 
 /*
@@ -189,18 +194,26 @@ choose(DjBatch *batch)
 	batch->time_zone = NULL;
 	batch->current = NULL;
 	batch->is_simple = batch->retries = false;
+	if (batch->node->sink != NULL)
+		batch->node->sink->was_offered = has_sink(batch);
 	for (int i = 0; i < batch->num_pipelines; i++)
 	{
 		DjPipeline *pipeline = batch->pipelines[i];
 		DjSite *site = &pipeline->site;
 		bool is_eager = site->query->eager;
 
-		if ((pipeline->sink != NULL && pipeline->sink->closed) ||
-			!dj_site_tick(site, Max(news, is_eager)))
+		if (pipeline->sink != NULL && pipeline->sink->closed)
 			continue;
+		if (!dj_site_tick(site, Max(news, is_eager)))
+		{
+			/* A sink's first rows may be enough to make its node spill. */
+			if (site->state == DJ_SITE_COLD && pipeline->sink != NULL)
+				rows = (int) Min(rows, site->countdown);
+			continue;
+		}
 		if (pipeline->sink == NULL && !is_eager &&
 			ahead < Min(rest, MIN_AHEAD))
-			rows = Min(rest, MIN_AHEAD);
+			rows = Min(rows, MIN_AHEAD);
 		else if (dj_pipeline_open(pipeline))
 		{
 			begin_kernel(batch, pipeline,
@@ -212,7 +225,7 @@ choose(DjBatch *batch)
 	}
 	page->count = page->first + rows;
 	batch->candidates += rows;
-	batch->is_simple = batch->node->state->qual == NULL && !has_sink(batch);
+	batch->is_simple = batch->node->state->qual == NULL && !batch->retries;
 }
 
 /* Runs the kernel on one row whose turn has come. */

@@ -64,31 +64,50 @@ count_rows(const DjNode *node, int rows)
 		node->state->instrument->tuplecount += rows;
 }
 
+static ExecProcNodeMtd choose_function(const DjNode *node);
+
 /* Offers a row to the kernel that starts at this node. */
 static inline bool
 offer(DjNode *node, TupleTableSlot *row)
 {
-	if (node->sink->was_offered || node->sink->closed)
-		return false;
+	DjSink *sink = node->sink;
+
 	if (unlikely(node->rows == NULL))
-		node->rows = dj_rows_pipeline(node->state, node->sink);
-	return dj_offer_row(node->rows, row);
+		node->rows = dj_rows_pipeline(node->state, sink);
+	if (dj_offer_row(node->rows, row))
+		return true;
+
+	/* That kernel is the sink alone, so any other would be refused too. */
+	if (unlikely(node->rows->site.state == DJ_SITE_STOPPED) &&
+		!sink->was_opened && sink->is_optional)
+	{
+		sink->is_abandoned = sink->closed = true;
+		ExecSetExecProcNode(node->state, choose_function(node));
+	}
+	return false;
 }
 
-/* So that a sink's time is its own node's, and not that of its input. */
-static pg_noinline bool
-offer_off_the_clock(DjNode *node, TupleTableSlot *row)
+static pg_noinline TupleTableSlot *
+consume_input(DjNode *node, TupleTableSlot *row)
 {
-	Instrumentation *instrument = node->state->instrument;
-	bool taken;
+	DjSink *sink = node->sink;
+	const DjSinkMethods *methods = sink->methods;
 
-	if (node->rows == NULL || node->rows->site.state != DJ_SITE_RUNNING ||
-		!dj_is_being_timed(node->state))
-		return offer(node, row);
-	InstrStopNode(instrument, 0);
-	taken = offer(node, row);
-	InstrStartNode(instrument);
-	return taken;
+	for (; !TupIsNull(row); row = produce(node))
+	{
+		if (!sink->was_offered && !sink->closed && offer(node, row))
+			continue;
+		if (methods->take == NULL || sink->skips_take ||
+			!methods->take(sink, row))
+		{
+			sink->passed_on++;
+			return row;
+		}
+		count_rows(node, 1);
+	}
+	if (methods->end != NULL)
+		methods->end(sink);
+	return row;
 }
 
 /* For a sink's input: returns the next row that the server must see. */
@@ -97,30 +116,19 @@ exec_input(PlanState *state)
 {
 	DjNode *node = dj_node_of(state);
 	DjSink *sink = node->sink;
-	const DjSinkMethods *methods = sink->methods;
-	TupleTableSlot *row = methods->resume ? methods->resume(sink) : NULL;
+	TupleTableSlot *row;
 
-	if (row != NULL)
+	if (!sink->skips_resume && sink->methods->resume != NULL &&
+		(row = sink->methods->resume(sink)) != NULL)
 	{
 		count_rows(node, -1);
 		return row;
 	}
-	for (;;)
-	{
-		sink->was_offered = false;
-		row = produce(node);
-		if (TupIsNull(row))
-			break;
-		if (unlikely(state->instrument != NULL)
-				? offer_off_the_clock(node, row)
-				: offer(node, row))
-			continue;
-		if (methods->take == NULL || !methods->take(sink, row))
-			return row;
-		count_rows(node, 1);
-	}
-	if (methods->end != NULL)
-		methods->end(sink);
+	row = produce(node);
+	if (TupIsNull(row) || !(sink->was_offered || sink->closed) ||
+		!(sink->skips_take || sink->methods->take == NULL))
+		return consume_input(node, row);
+	sink->passed_on++;
 	return row;
 }
 
@@ -133,7 +141,7 @@ exec_own(PlanState *state)
 static ExecProcNodeMtd
 choose_function(const DjNode *node)
 {
-	if (node->sink != NULL && node->next == NULL)
+	if (node->sink != NULL && node->next == NULL && !node->sink->is_abandoned)
 		return exec_input;
 	if (node->fetch != NULL ||
 		(node->host != NULL && node->host->methods->produce != NULL))

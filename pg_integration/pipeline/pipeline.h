@@ -86,12 +86,21 @@ struct DjSink
 	bool covers_transitions; /* of its node, which is an Agg */
 	bool runs_user_code;
 	bool is_prepared;
+	bool is_optional; /* its input's methods matter only once it is opened */
 
 	/* It may stop at any row, so no stage must have worked on that. */
 	bool stops;
-	bool closed;	  /* for the rest of this pass over its input */
-	bool was_offered; /* the row at hand has met a kernel for it, or will soon
-					   */
+	bool closed;	   /* for the rest of this pass over its input */
+	bool was_opened;   /* for any kernel */
+	bool is_abandoned; /* it can have no kernel, and is out of the way */
+
+	/* Its rows come from a page that its kernel has had, or soon will. */
+	bool was_offered;
+
+	/* While these are set, the methods would do nothing. */
+	bool skips_resume;
+	bool skips_take;
+	uint64 passed_on; /* rows that the server has had; the sink may reset it */
 
 	/* Partitions mostly have one kernel, and then share its frame too. */
 	DjPipeline *latest;
@@ -164,8 +173,10 @@ dj_pipeline_open(DjPipeline *pipeline)
 			!stage->methods->open(stage, pipeline))
 			return false;
 	}
-	return pipeline->sink == NULL ||
-		   pipeline->sink->methods->open(pipeline->sink, pipeline);
+	if (pipeline->sink == NULL)
+		return true;
+	pipeline->sink->was_opened = true;
+	return pipeline->sink->methods->open(pipeline->sink, pipeline);
 }
 
 /* Runs the kernel with an ExprContext's memory for its rows' values. */

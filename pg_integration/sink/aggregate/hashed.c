@@ -292,6 +292,7 @@ take_over(Hashed *hashed)
 	start_tables(hashed, ALL_SETS);
 	dj_forget_hash_entries(node);
 	hashed->owns_groups = hashed->has_owned = true;
+	hashed->sink.skips_take = false;
 }
 
 static bool
@@ -492,7 +493,9 @@ dj_hashed_sink(AggState *node, const char **obstacle)
 							 .kind = DJ_KIND_AGGREGATE,
 							 .node = &node->ss.ps,
 							 .memory = node->tmpcontext,
-							 .covers_transitions = true};
+							 .covers_transitions = true,
+							 .is_optional = true,
+							 .skips_take = true};
 	dj_states_init(&hashed->states, node, node->hashcontext);
 	hashed->num_sets = node->num_hashes;
 	hashed->num_empty = num_empty;

@@ -445,8 +445,10 @@ dj_presort_sink(SortState *sort, PlanState *parent)
 		return NULL;
 
 	presort = palloc0(sizeof(Presort));
-	presort->sink = (DjSink) {
-		.methods = &methods, .kind = DJ_KIND_AGGREGATE, .node = parent};
+	presort->sink = (DjSink) {.methods = &methods,
+							  .kind = DJ_KIND_AGGREGATE,
+							  .node = parent,
+							  .is_optional = true};
 	presort->sort = sort;
 	dj_states_init(&presort->states, node, NULL);
 	presort->states.before_sort = true;

@@ -39,7 +39,6 @@ typedef struct Stream
 
 	void *group;
 	bool is_pending;   /* kernels may have taken rows since the last flush */
-	uint64 passed_on;  /* rows that the server has had in this pass */
 	ExprState *hidden; /* the transitions, while the server has a false row */
 	TupleTableSlot *false_row;
 } Stream;
@@ -88,7 +87,8 @@ count_values(Stream *stream, int transno)
 
 	if (node->pertrans[transno].transfn_oid != F_INT8INC_ANY ||
 		!values->is_distinct || stream->kept[transno].was_fed ||
-		stream->passed_on + FEW_VALUES + DJ_VALUE_BATCH > values->size / 8)
+		stream->sink.passed_on + FEW_VALUES + DJ_VALUE_BATCH >
+			values->size / 8)
 		return false;
 	dj_drain_sort(node, transno, take_back_value, values);
 	dj_values_settle(values);
@@ -105,6 +105,7 @@ flush(Stream *stream, bool is_last)
 	MemoryContext old;
 
 	stream->is_pending = false;
+	stream->sink.skips_take = true;
 	dj_states_merge_sums(&stream->states, stream->group);
 	if (stream->kept == NULL)
 		return;
@@ -209,6 +210,7 @@ open_stream(DjSink *sink, DjPipeline *pipeline)
 	if (has_keys(stream) && !stream->is_pending)
 		copy_key(stream);
 	stream->is_pending = true;
+	sink->skips_take = false;
 	return true;
 }
 
@@ -228,9 +230,10 @@ start_plain(DjSink *sink)
 		node->phase->evaltrans = stream->hidden;
 		stream->hidden = NULL;
 	}
-	if (likely(dj_has_first_row(node)) ||
-		(input->plan->total_cost < CHEAP_INPUT &&
-		 !((DjQuery *) input->state->es_jit)->eager))
+	sink->skips_resume =
+		dj_has_first_row(node) || (input->plan->total_cost < CHEAP_INPUT &&
+								   !((DjQuery *) input->state->es_jit)->eager);
+	if (sink->skips_resume)
 		return NULL;
 
 	if (stream->false_row == NULL)
@@ -245,13 +248,6 @@ start_plain(DjSink *sink)
 	stream->hidden = node->phase->evaltrans;
 	node->phase->evaltrans = dj_no_transitions();
 	return stream->false_row;
-}
-
-static bool
-pass_plain(DjSink *sink, TupleTableSlot *row)
-{
-	((Stream *) sink)->passed_on++;
-	return false;
 }
 
 /* The row may end the group, which is then finalised. */
@@ -270,7 +266,8 @@ end(DjSink *sink)
 
 	if (stream->is_pending)
 		flush(stream, !has_keys(stream));
-	stream->passed_on = 0;
+	sink->passed_on = 0;
+	sink->skips_resume = false;
 }
 
 static Stream *
@@ -281,7 +278,9 @@ create(AggState *node, const DjSinkMethods *methods, DjKind kind)
 	stream->sink = (DjSink) {.methods = methods,
 							 .kind = kind,
 							 .node = &node->ss.ps,
-							 .memory = node->tmpcontext};
+							 .memory = node->tmpcontext,
+							 .is_optional = true,
+							 .skips_take = true};
 	dj_states_init(&stream->states, node,
 				   dj_state_context(node, node->aggstrategy == AGG_HASHED, 0));
 	stream->tables[0] = &stream->table.base;
@@ -292,8 +291,8 @@ create(AggState *node, const DjSinkMethods *methods, DjKind kind)
 DjSink *
 dj_stream_sink(AggState *node, const char **obstacle)
 {
-	static const DjSinkMethods plain = {prepare,	 describe,	 open_stream,
-										start_plain, pass_plain, end};
+	static const DjSinkMethods plain = {prepare,	 describe, open_stream,
+										start_plain, NULL,	   end};
 	static const DjSinkMethods sorted = {prepare, describe,	   open_stream,
 										 NULL,	  pass_sorted, end};
 	const Agg *plan = (const Agg *) node->ss.ps.plan;
