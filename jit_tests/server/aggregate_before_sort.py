@@ -1,0 +1,55 @@
+# Hashing stands in for a Sort under a grouping node, but only where no result can tell.
+# RUN: %python %s
+
+from harness import GOVERNED, check, start_server
+from plans import check_counts, expect_plan, expect_reason, kernels, only
+
+ROWS = 30_000
+HASHED = "only the groups were sorted"
+
+with start_server() as server:
+    db = server.connect()
+    db.run(f"""
+        CREATE TABLE t AS
+        SELECT i, nullif(i * 7 % 50, 3) AS k, 'key ' || i % 13 AS s, nullif(i % 211, 0) AS n,
+               (i / 8.0)::numeric(10, 2) AS d, round(i % 4, i % 3) AS loose, sin(i) AS f,
+               timestamptz '2020-01-01' + i * interval '1 hour' AS at
+        FROM generate_series(1, {ROWS}) AS i;
+        ANALYZE t""")
+    db.configure(only("sort"))
+
+    for memory in ("64kB", "4MB"):
+        db.set("work_mem", memory)
+        for query in [
+            "SELECT k, count(*), sum(n), avg(n), sum(d), stddev(d), max(at) FROM t GROUP BY k",
+            "SELECT s, k, min(d), bit_or(n) FROM t WHERE i > 9 GROUP BY 1, 2 ORDER BY 1 DESC, 2",
+            "SELECT date_trunc('month', at), count(DISTINCT n) FROM t GROUP BY 1 LIMIT 7",
+            "SELECT k, count(DISTINCT i), count(*) FILTER (WHERE n > 9) FROM t GROUP BY 1",
+            "SELECT s, percentile_cont(0.7) WITHIN GROUP (ORDER BY n) FROM t GROUP BY 1",
+            "SELECT s, k, sum(d), count(n) FROM t GROUP BY ROLLUP (s, k)",
+            "SELECT DISTINCT s, k FROM t",
+            "SELECT k FROM t GROUP BY k",
+            "SELECT x, (SELECT max(c) FROM (SELECT count(*) c FROM t WHERE i > x GROUP BY k) g)"
+            " FROM generate_series(1, 20000, 9000) AS x",
+        ]:
+            expect_plan(db, query, "Sort")
+            expect_reason(db, query, "aggregate", HASHED)
+            check(db, query, "aggregate")
+            check(db, query, "aggregate", settings=GOVERNED)
+            check_counts(db, query, "aggregate")
+
+    # It goes back to the sort when groups turn out many.
+    query = "SELECT i, sum(d) FROM t GROUP BY i"
+    check(db, query, "aggregate")
+    (hashing,) = [row for row in kernels(db, query) if HASHED in str(row["reason"])]
+    assert int(hashing["rows"]) < ROWS / 4
+
+    for query, reason in [
+        ("SELECT k, sum(f) FROM t GROUP BY k", "depends on the order"),
+        ("SELECT k, max(loose) FROM t GROUP BY k", "depends on the order"),
+        ("SELECT k, md5(string_agg(s, '')) FROM t GROUP BY k", "depends on the order"),
+        ("SELECT loose, count(*) FROM t GROUP BY 1", "equal keys can look different"),
+        ("SELECT k, sum(1000 / (i + 1)) FROM t GROUP BY k", "could raise an error"),
+    ]:
+        expect_reason(db, query, "aggregate", reason)
+        check(db, query, "aggregate")
