@@ -1,10 +1,11 @@
 # Our table keeps the server's order of many groups, and spills any kind of key and state.
 # RUN: %python %s
 
-from harness import EAGER, GOVERNED, check, start_server
+from harness import EAGER, GOVERNED, SWITCHING, check, start_server
 from plans import explain, nodes, only
 
-KEYS = ["k", "s", "loose", "k % 300, s, f", "CUBE (k, padded)"]
+# An xid cannot be sorted.
+KEYS = ["k", "s", "loose", "k % 300, s, f", "ROLLUP (x, k, padded)"]
 CALLS = "count(*), sum(d), avg(i), max(s), sum(f), array_agg(i % 9)"
 
 with start_server() as server:
@@ -14,14 +15,14 @@ with start_server() as server:
         CREATE TABLE t AS
         SELECT i, k, repeat('s', k % 30) || k AS s, round(k, i % 3) AS loose,
                (i / 4.0)::numeric(9, 2) AS d, k * (i % 2 - 0.5)::float8 * 0 AS f,
-               (k % 3 || repeat(' ', i % 2))::bpchar AS padded
+               (k % 3 || repeat(' ', i % 2))::bpchar AS padded, (i % 2)::text::xid AS x
         FROM generate_series(1, 30000) AS i,
              nullif(CASE WHEN i % 3 = 0 THEN 7 ELSE i * 7919 % 6007 END, 11) AS k;
         ALTER TABLE t ALTER k SET (n_distinct = 2);
         ANALYZE t""")
     db.configure(only("hashagg"))
     for key in KEYS:
-        shown = key.removeprefix("CUBE ")
+        shown = key.removeprefix("ROLLUP ")
         query = f"SELECT {shown}, {CALLS} FROM t GROUP BY {key}"
         db.set("work_mem", "256MB")
         check(db, query, "aggregate")
@@ -29,7 +30,7 @@ with start_server() as server:
 
         db.set("work_mem", "64kB")
         assert next(nodes(explain(db, query)))["HashAgg Batches"] > 4, key
-        for settings in (EAGER, {**GOVERNED, "deformjit.lookup_rows": 2}):
+        for settings in (EAGER, {**SWITCHING, "deformjit.lookup_rows": 1}):
             sorted_rows = f"SELECT g::text FROM ({query}) g ORDER BY 1"
             check(db, sorted_rows, "aggregate", settings=settings)
 
@@ -38,8 +39,8 @@ with start_server() as server:
         db.set("work_mem", memory)
         groups = "SELECT k, sum(d) AS total FROM t WHERE i > {} GROUP BY k"
         for inner in (
-            f"SELECT sum(total) FROM ({groups.format('x')}) g",
-            f"SELECT sum(total + x) FROM ({groups.format(0)} OFFSET 0) g",
-            f"SELECT count(*) FROM ({groups.format('x')} LIMIT 5) g",
+            f"SELECT sum(total) FROM ({groups.format('y')}) g",
+            f"SELECT sum(total + y) FROM ({groups.format(0)} OFFSET 0) g",
+            f"SELECT count(*) FROM ({groups.format('y')} LIMIT 5) g",
         ):
-            check(db, f"SELECT ({inner}) FROM generate_series(1, 30000, 9990) x", "aggregate")
+            check(db, f"SELECT ({inner}) FROM generate_series(1, 30000, 9990) y", "aggregate")

@@ -27,8 +27,8 @@ SWITCHING: Settings = {
     "deformjit.lookup_rows": 137,
     "deformjit.sample_rows": 0,
 }
-# The governor also makes them take turns. A shape's first rows are sure to be its kernel's.
-GOVERNED: Settings = {**SWITCHING, "deformjit.sample_rows": 7}
+# The governor also makes them take turns. Whatever it finds, it tries again within 8,000 rows.
+GOVERNED: Settings = {**SWITCHING, "deformjit.sample_rows": 1}
 
 # For each kind of kernel, the columns of deformjit_stats: stats["scan"]["rows"].
 Stats = dict[str, Counter[str]]

@@ -87,6 +87,22 @@ offer(DjNode *node, TupleTableSlot *row)
 	return false;
 }
 
+/* So that a sink's time is its own node's, and not that of its input. */
+static pg_noinline bool
+offer_off_the_clock(DjNode *node, TupleTableSlot *row)
+{
+	Instrumentation *instrument = node->state->instrument;
+	bool taken;
+
+	if (node->rows == NULL || node->rows->site.state != DJ_SITE_RUNNING ||
+		!dj_is_being_timed(node->state))
+		return offer(node, row);
+	InstrStopNode(instrument, 0);
+	taken = offer(node, row);
+	InstrStartNode(instrument);
+	return taken;
+}
+
 static pg_noinline TupleTableSlot *
 consume_input(DjNode *node, TupleTableSlot *row)
 {
@@ -95,7 +111,10 @@ consume_input(DjNode *node, TupleTableSlot *row)
 
 	for (; !TupIsNull(row); row = produce(node))
 	{
-		if (!sink->was_offered && !sink->closed && offer(node, row))
+		if (!sink->was_offered && !sink->closed &&
+			(unlikely(node->state->instrument != NULL)
+				 ? offer_off_the_clock(node, row)
+				 : offer(node, row)))
 			continue;
 		if (methods->take == NULL || sink->skips_take ||
 			!methods->take(sink, row))
