@@ -92,9 +92,17 @@ add_obstacle(Line *line, DjSiteReport *report)
 	ListCell *cell;
 
 	foreach (cell, line->obstacles)
-		if (strcmp(((DjSiteReport *) lfirst(cell))->reason, report->reason) ==
-			0)
-			return;
+	{
+		const DjSiteReport *known = lfirst(cell);
+
+		if (strcmp(known->reason, report->reason) != 0)
+			continue;
+
+		/* A deformer has no expression to show. */
+		if (known->kind == DJ_KIND_DEFORM)
+			lfirst(cell) = report;
+		return;
+	}
 	line->obstacles = lappend(line->obstacles, report);
 }
 
