@@ -7,6 +7,8 @@
  */
 #include "postgres.h"
 
+#include "executor/execPartition.h"
+
 #include "btree/btree.h"
 #include "jit/cut.h"
 #include "server/compat.h"
@@ -89,6 +91,16 @@ add_sinks(DjQuery *query, PlanState *state)
 			dj_probe_hint((HashJoinState *) state);
 }
 
+static bool
+prunes_while_running(const PlanState *state)
+{
+	const AppendState *append = (const AppendState *) state;
+
+	return IsA(state, AppendState) && append->as_nasyncplans == 0 &&
+		   append->as_prune_state != NULL &&
+		   append->as_prune_state->do_exec_prune;
+}
+
 /* Extends a sink's pipelines down through a node that can be stages. */
 static void
 add_passage(DjQuery *query, DjNode *node)
@@ -101,7 +113,8 @@ add_passage(DjQuery *query, DjNode *node)
 		AppendState *append = (AppendState *) state;
 
 		node->passage = dj_describe_append;
-		for (int i = 0; i < append->as_nplans; i++)
+		for (int i = 0; i < append->as_nplans && !prunes_while_running(state);
+			 i++)
 			send_rows(query, append->appendplans[i], node->sink, node);
 	}
 	else if (IsA(state, SubqueryScanState) ||
@@ -113,6 +126,58 @@ add_passage(DjQuery *query, DjNode *node)
 					  ? outerPlanState(state)
 					  : ((SubqueryScanState *) state)->subplan,
 				  node->sink, node);
+	}
+}
+
+static bool cut(PlanState *state, void *context);
+
+static void
+cut_partition(DjQuery *query, DjNode *append, PlanState *state)
+{
+	MemoryContext old = MemoryContextSwitchTo(query->estate->es_query_cxt);
+
+	if (append->passage != NULL)
+		send_rows(query, state, append->sink, append);
+	cut(state, query);
+	MemoryContextSwitchTo(old);
+}
+
+static void
+cut_running_partition(PlanState *state)
+{
+	DjQuery *query = (DjQuery *) state->state->es_jit;
+	ListCell *cell;
+
+	foreach (cell, query->pruning_appends)
+	{
+		const AppendState *append = lfirst(cell);
+
+		if (append->as_whichplan >= 0 &&
+			append->appendplans[append->as_whichplan] == state)
+			cut_partition(query, dj_node_of(&append->ps), state);
+	}
+}
+
+/* Most will never run, so plain scans wait for their first row. */
+static void
+cut_partitions(DjQuery *query, DjNode *node)
+{
+	const AppendState *append = (const AppendState *) node->state;
+	ListCell *cell;
+
+	foreach (cell, list_concat_copy(append->ps.initPlan, append->ps.subPlan))
+		cut(lfirst_node(SubPlanState, cell)->planstate, query);
+	query->pruning_appends = lappend(query->pruning_appends, node->state);
+	query->before_first_row = cut_running_partition;
+	for (int i = 0; i < append->as_nplans; i++)
+	{
+		PlanState *state = append->appendplans[i];
+
+		if (IsA(state, SeqScanState) || IsA(state, IndexScanState) ||
+			IsA(state, IndexOnlyScanState) || IsA(state, BitmapHeapScanState))
+			dj_await_first_row(state);
+		else
+			cut_partition(query, node, state);
 	}
 }
 
@@ -133,7 +198,10 @@ cut(PlanState *state, void *context)
 	if (IsA(state, SeqScanState))
 		dj_heap_source(node);
 	dj_own_node(node);
-	planstate_tree_walker(state, DJ_WALKER(cut), query);
+	if (prunes_while_running(state))
+		cut_partitions(query, node);
+	else
+		planstate_tree_walker(state, DJ_WALKER(cut), query);
 	dj_btree_attach(query, state);
 	return false;
 }

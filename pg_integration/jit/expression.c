@@ -332,7 +332,7 @@ eval_first(ExprState *state, ExprContext *econtext, bool *isnull)
 	if (query == NULL)
 		return state->evalfunc(state, econtext, isnull);
 
-	expr = dj_query_alloc(query, sizeof(DjExpression));
+	expr = dj_query_keep(query, sizeof(DjExpression));
 	dj_site_init(&expr->site, query, kind_of(state), state->parent,
 				 lower_expression);
 	expr->site.covered_by = dj_covering_site(state, expr->site.kind);

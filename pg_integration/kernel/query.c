@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "port/pg_bitutils.h"
 #include "utils/fmgrprotos.h"
 
 #include "code/compiler.h"
@@ -44,4 +45,23 @@ void *
 dj_query_alloc(const DjQuery *query, Size size)
 {
 	return MemoryContextAllocZero(query->estate->es_query_cxt, size);
+}
+
+/*
+ * For small things that each partition has, and that are never freed.  palloc
+ * would round each up to a power of two.
+ */
+void *
+dj_query_keep(DjQuery *query, Size size)
+{
+	size = MAXALIGN(size);
+	if (size > query->spare_size)
+	{
+		query->spare_size =
+			pg_nextpower2_size_t(Max(size, Min(query->kept / 2, 8192)));
+		query->spare = dj_query_alloc(query, query->spare_size);
+	}
+	query->kept += size;
+	query->spare_size -= size;
+	return query->spare + query->spare_size;
 }

@@ -22,9 +22,15 @@ typedef struct DjQuery
 
 	struct DjNode **nodes; /* by plan_node_id */
 	int num_nodes;
+	List *pruning_appends;
+	void (*before_first_row)(PlanState *state); /* see dj_await_first_row */
 	struct DjSiteList *sites;
 	struct DjMemory *plan_memory; /* see kernel/plan.h */
 	struct DjMemory *run_memory;
+
+	char *spare; /* for dj_query_keep */
+	Size spare_size;
+	Size kept;
 
 	ResourceOwner owner; /* current when the executor started */
 	JitContext *llvmjit_context;
@@ -48,5 +54,6 @@ extern bool dj_provider_initialized;
 extern bool dj_is_the_provider(void);
 extern DjQuery *dj_query_create(EState *estate);
 extern void *dj_query_alloc(const DjQuery *query, Size size);
+extern void *dj_query_keep(DjQuery *query, Size size);
 
 #endif /* DJ_QUERY_H */

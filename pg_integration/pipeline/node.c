@@ -40,7 +40,7 @@ dj_make_node(DjQuery *query, PlanState *state)
 	}
 	if (query->nodes[id] == NULL)
 	{
-		query->nodes[id] = dj_query_alloc(query, sizeof(DjNode));
+		query->nodes[id] = dj_query_keep(query, sizeof(DjNode));
 		query->nodes[id]->state = state;
 	}
 	return query->nodes[id];
@@ -206,6 +206,21 @@ dj_own_node(DjNode *node)
 		ExecSetExecProcNode(state, choose_function(node));
 	else
 		node->stock = NULL;
+}
+
+static TupleTableSlot *
+exec_awaited(PlanState *state)
+{
+	ExecSetExecProcNode(state, state->ExecProcNodeReal);
+	((DjQuery *) state->state->es_jit)->before_first_row(state);
+	return state->ExecProcNode(state);
+}
+
+/* Has the query's "before_first_row" called if the node ever runs. */
+void
+dj_await_first_row(PlanState *state)
+{
+	state->ExecProcNode = exec_awaited;
 }
 
 /* Lets a new pipeline's kernel come before those of its nodes' expressions. */

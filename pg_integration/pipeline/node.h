@@ -40,6 +40,7 @@ struct DjNode
 
 extern DjNode *dj_make_node(DjQuery *query, PlanState *state);
 extern void dj_own_node(DjNode *node);
+extern void dj_await_first_row(PlanState *state);
 extern void dj_cover_nodes(const DjPipeline *pipeline);
 extern const DjSite *dj_covering_site(const ExprState *state, DjKind kind);
 

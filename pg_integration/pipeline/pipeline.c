@@ -162,7 +162,7 @@ dj_pipeline_create(const DjSourceMethods *methods, PlanState *source,
 				   DjSink *sink, DjHint *hint)
 {
 	DjQuery *query = (DjQuery *) source->state->es_jit;
-	DjPipeline *pipeline = dj_query_alloc(query, sizeof(DjPipeline));
+	DjPipeline *pipeline = dj_query_keep(query, sizeof(DjPipeline));
 
 	pipeline->methods = methods;
 	pipeline->source = source;

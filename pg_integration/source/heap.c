@@ -215,7 +215,7 @@ fetch_first(DjNode *node)
 {
 	static const DjSourceMethods methods = {describe};
 	Heap *heap =
-		dj_query_alloc((DjQuery *) node->state->state->es_jit, sizeof(Heap));
+		dj_query_keep((DjQuery *) node->state->state->es_jit, sizeof(Heap));
 
 	heap->slot = ((ScanState *) node->state)->ss_ScanTupleSlot;
 	dj_batch_init(&heap->batch, node, &methods, table_desc(node->state));
