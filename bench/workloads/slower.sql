@@ -54,6 +54,9 @@ BEGIN
   END LOOP;
   RETURN total;
 END $$;
+CREATE TABLE long_arrays AS SELECT i AS a, ARRAY(SELECT generate_series(i % 2, 400)) AS items FROM generate_series(1, 10000) i;
+SELECT format('CREATE TYPE country AS ENUM (%s)', string_agg(quote_literal(i), ', ')) FROM generate_series(1, 250) i \gexec
+CREATE TABLE visits AS SELECT (i % 250 + 1)::text::country AS c FROM generate_series(1, 1000) i;
 
 VACUUM (FREEZE, ANALYZE);
 \endif
@@ -90,3 +93,7 @@ INSERT INTO slower VALUES ('regex_literal_in_every_row', 20, $$SELECT count(*) F
 INSERT INTO slower VALUES ('numbers_with_blanks', 2, 'SELECT sum(padded::int) FROM greek');
 INSERT INTO slower VALUES ('text_of_json_arrays', 1, $$SELECT count(d ->> 'tags') FROM documents$$);
 INSERT INTO slower VALUES ('compressed_documents', 1, $$SELECT count(*) FROM documents WHERE compressed ->> 'key7' = '20'$$);
+INSERT INTO slower VALUES ('first_item_of_long_arrays', 5, 'SELECT count(*) FROM long_arrays WHERE 1 = ANY (items)');
+INSERT INTO slower VALUES ('few_rows_of_a_large_enum', 200, $$SELECT count(*) FROM visits WHERE c < '100'$$);
+INSERT INTO slower VALUES ('nothing_but_borrowed_steps', 1, 'SELECT max((ARRAY[k, a])[2]), count(ROW(k, a)) FROM triples WHERE (k, a) > (5, 5)');
+INSERT INTO slower VALUES ('nothing_but_a_hashed_subplan', 1, 'SELECT count(*) FROM triples WHERE k NOT IN (SELECT x FROM dim)');

@@ -34,6 +34,23 @@ void dj_pack_string(void *result, const char *bytes, size_t length);
 #include "deformjit/Helpers.def"
 // NOLINTEND(readability-named-parameter)
 
+/// Widths for `array-has-string`. Padded items' trailing blanks do not count.
+enum { DJ_VARLENA_ITEMS = -1, DJ_PADDED_ITEMS = -2 };
+
+typedef struct DJLabel {
+  uint32_t oid; ///< Zero in a free slot.
+  float place;
+} DJLabel;
+
+/// The right side of `enum-place`: a hash table that has free slots.
+typedef struct DJEnum {
+  uint32_t mask;
+  DJLabel *labels;
+} DJEnum;
+
+/// The slot that has the label, or else the free one where it belongs.
+DJLabel *dj_find_label(DJEnum *type, uint32_t oid);
+
 /// The right side of `integer-in` or `string-in`, but not of both.
 typedef struct DJHashSet DJHashSet;
 

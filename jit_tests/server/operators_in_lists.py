@@ -47,7 +47,7 @@ with start_server() as server:
     for first in (0, 1000):
         check(db, f"EXECUTE p (ARRAY[{', '.join(map(str, range(first, first + 500)))}])", "scan")
     query = "SELECT * FROM t WHERE i = ANY (ARRAY(SELECT 101))"
-    check(db, query, "qual")
+    check(db, query, "scan")
 
     # Partitions share the set of a long parameter. Past a million items there is none.
     db.run("""

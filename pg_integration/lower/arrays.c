@@ -89,8 +89,8 @@ can_be_skipped(const DjTree *item)
 			dj_compute_constant(item, true, &ignored));
 }
 
-static int64
-integer_item(Datum item, DjTypeKind kind)
+int64
+dj_integer_item(Datum item, DjTypeKind kind)
 {
 	switch (kind)
 	{
@@ -107,8 +107,8 @@ integer_item(Datum item, DjTypeKind kind)
 	}
 }
 
-static DJKey
-string_item(Datum item, DjType type, const DjFunction *function)
+DJKey
+dj_string_item(Datum item, DjType type, const DjFunction *function)
 {
 	text *string;
 	int length;
@@ -151,11 +151,11 @@ compute_search(const DjTree *tree, const NullableDatum *operands)
 	if (operands[0].isnull)
 		return operands[0];
 	if (dj_is_by_value(type.kind))
-		found = dj_integer_in(integer_item(operands[0].value, type.kind),
+		found = dj_integer_in(dj_integer_item(operands[0].value, type.kind),
 							  search->set);
 	else
 	{
-		DJKey item = string_item(operands[0].value, type, search->function);
+		DJKey item = dj_string_item(operands[0].value, type, search->function);
 
 		found = dj_string_in(item.bytes, item.length, search->set);
 	}
@@ -183,10 +183,10 @@ make_search(DjLowering *lowering, const DjFunction *function, ArrayType *array,
 		if (isnull)
 			search->has_nulls = true;
 		else if (by_value)
-			dj_add_integer(search->set, integer_item(item, type.kind));
+			dj_add_integer(search->set, dj_integer_item(item, type.kind));
 		else
 		{
-			DJKey string = string_item(item, type, function);
+			DJKey string = dj_string_item(item, type, function);
 
 			dj_add_string(search->set, string.bytes, string.length);
 		}
@@ -194,11 +194,20 @@ make_search(DjLowering *lowering, const DjFunction *function, ArrayType *array,
 	return search;
 }
 
-/* "= ANY" or "<> ALL" as a search, or NULL if the list is not worth one. */
+/* Whether it is "= ANY" or "<> ALL", and equal values have equal bytes. */
+static bool
+is_search(const ScalarArrayOpExpr *test, const DjFunction *function)
+{
+	return function != NULL && function->emit == dj_emit_operator &&
+		   function->op == (test->useOr ? DJ_OP_Equal : DJ_OP_NotEqual) &&
+		   function->type != DJ_FLOAT4 && function->type != DJ_FLOAT8 &&
+		   function->type != DJ_NUMERIC;
+}
+
+/* Returns NULL if the list is not worth a set. */
 static const DjTree *
-lower_search(DjLowering *lowering, const ScalarArrayOpExpr *test,
-			 const DjFunction *function, const DjTree *operand,
-			 const DjTree *list, int count)
+lower_search(DjLowering *lowering, const DjFunction *function,
+			 const DjTree *operand, const DjTree *list, int count)
 {
 	DjTypeKind kind = function->type;
 	DjTree fields = {.op = DJ_OP_INLINE,
@@ -210,11 +219,7 @@ lower_search(DjLowering *lowering, const ScalarArrayOpExpr *test,
 	const Search *search;
 	ArrayType *array;
 
-	if (function->emit != dj_emit_operator ||
-		function->op != (test->useOr ? DJ_OP_Equal : DJ_OP_NotEqual) ||
-		kind == DJ_BOOL || kind == DJ_FLOAT4 || kind == DJ_FLOAT8 ||
-		kind == DJ_NUMERIC || count > MAX_SEARCHED_ITEMS ||
-		count <= SHORT_LIST)
+	if (kind == DJ_BOOL || count > MAX_SEARCHED_ITEMS || count <= SHORT_LIST)
 		return NULL;
 	if ((found = dj_find_tree(lowering, fields)) != NULL)
 		return found;
@@ -251,6 +256,24 @@ lower_comparisons(DjLowering *lowering, const ScalarArrayOpExpr *test,
 					dj_operator(lowering, op, boolean, comparisons));
 }
 
+/* Such as from varchar[] to text[], which changes no item. */
+static const Node *
+skip_relabels(const Node *node)
+{
+	const ArrayCoerceExpr *cast = (const ArrayCoerceExpr *) node;
+	const Expr *item;
+
+	if (IsA(node, RelabelType))
+		return skip_relabels((const Node *) ((const RelabelType *) node)->arg);
+	if (!IsA(node, ArrayCoerceExpr) || !IsA(cast->elemexpr, RelabelType))
+		return node;
+	item = ((const RelabelType *) cast->elemexpr)->arg;
+	return IsA(item, CaseTestExpr) &&
+				   dj_type_of(item).kind == dj_type_of(cast->elemexpr).kind
+			   ? skip_relabels((const Node *) cast->arg)
+			   : node;
+}
+
 const DjTree *
 dj_lower_array_test(DjLowering *lowering, const ScalarArrayOpExpr *test)
 {
@@ -260,7 +283,7 @@ dj_lower_array_test(DjLowering *lowering, const ScalarArrayOpExpr *test)
 				: function != NULL			  ? MAX_HASHED_COMPARISONS
 											  : 0;
 	const DjTree *operand = dj_lower_part(lowering, linitial(test->args));
-	const Node *node = lsecond(test->args);
+	const Node *node = skip_relabels(lsecond(test->args));
 	const DjTree *list = NULL;
 	const DjTree *search;
 	ArrayType *array = NULL;
@@ -272,9 +295,6 @@ dj_lower_array_test(DjLowering *lowering, const ScalarArrayOpExpr *test)
 	if (dj_why_refused(operand) != NULL)
 		return operand;
 
-	/* A list of varchar parameters is relabelled as a whole. */
-	while (IsA(node, RelabelType))
-		node = (const Node *) ((const RelabelType *) node)->arg;
 	if (IsA(node, ArrayExpr) && !((const ArrayExpr *) node)->multidims &&
 		dj_type_of(node).kind != DJ_NO_TYPE)
 	{
@@ -284,8 +304,11 @@ dj_lower_array_test(DjLowering *lowering, const ScalarArrayOpExpr *test)
 		foreach (cell, items)
 			is_plain &= can_be_skipped(lfirst(cell));
 	}
-	else
-		is_plain = dj_is_known(list = dj_lower_part(lowering, node));
+	else if (!dj_is_known(list = dj_lower_part(lowering, node)))
+		return is_search(test, function)
+				   ? dj_search_array(lowering, function, operand, list,
+									 exprType(lsecond(test->args)))
+				   : NULL;
 	if (!is_plain)
 		return NULL;
 
@@ -293,9 +316,9 @@ dj_lower_array_test(DjLowering *lowering, const ScalarArrayOpExpr *test)
 		array = DatumGetArrayTypeP(list->value);
 	count = array ? ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array))
 				  : list_length(items);
-	if (function != NULL && list != NULL &&
-		(search = lower_search(lowering, test, function, operand, list,
-							   count)) != NULL)
+	if (is_search(test, function) && list != NULL &&
+		(search = lower_search(lowering, function, operand, list, count)) !=
+			NULL)
 		return search;
 	if (count > limit)
 		return NULL;

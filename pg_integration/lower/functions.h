@@ -43,6 +43,9 @@ struct DjFunction
 /* functions/table.c */
 extern const DjFunction *dj_find_function(Oid oid, Oid collation);
 
+/* functions/enums.c */
+extern DjEmitter dj_emit_enum_order;
+
 /* functions/operators.c */
 extern DjEmitter dj_emit_operator, dj_emit_cast;
 extern const DjTree *dj_convert_operand(DjLowering *lowering,
@@ -106,6 +109,17 @@ dj_can_fuse(const DjTree *call, int index)
 			return false;
 	return true;
 }
+
+/* arrays.c; an item as a search takes it */
+extern int64 dj_integer_item(Datum item, DjTypeKind kind);
+extern DJKey dj_string_item(Datum item, DjType type,
+							const DjFunction *function);
+
+/* stored_arrays.c */
+extern const DjTree *dj_search_array(DjLowering *lowering,
+									 const DjFunction *function,
+									 const DjTree *operand,
+									 const DjTree *array, Oid array_type);
 
 /* calls.c */
 extern const DjTree *dj_inline(DjLowering *lowering,
