@@ -39,6 +39,7 @@ enum class Opcode : uint8_t {
 #include "deformjit/Operators.def"
 #define DJ_HELPER(Name, ...) Name,
 #include "deformjit/Helpers.def"
+  Common, ///< Has the value of any other with its Index.
   Rescue, ///< The address of a DJCall, the body, and then the operands.
   Operand ///< One of the Rescue's.
 };

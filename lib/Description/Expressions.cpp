@@ -67,6 +67,8 @@ Expr ExprParser::parse(const Form &F) {
     return parseCall(F.Word == "call" ? Opcode::Call : Opcode::StrictCall, F);
   if (F.Word == "with")
     return parseWith(F);
+  if (F.Word == "common")
+    return parseCommon(F);
   if (F.Word == "rescue")
     return parseRescue(F);
   for (const Helper &H : helpers())
@@ -201,6 +203,15 @@ Expr ExprParser::parseWith(const Form &F) {
   E.Operands.push_back(parse(F.Rest[1]));
   Bound.pop_back();
   E.Ty = E.Operands[1].Ty;
+  return E;
+}
+
+Expr ExprParser::parseCommon(const Form &F) {
+  Expr E = makeExpr(Opcode::Common);
+  if (!S.expectCount(F, 2, 2))
+    return E;
+  E.Index = S.number(F.Rest[0], "the part's number", 1, DJ_MAX_OPERATIONS);
+  E.Ty = E.Operands.emplace_back(parse(F.Rest[1])).Ty;
   return E;
 }
 

@@ -22,6 +22,7 @@ private:
   Expr parseLogical(Opcode Op, const Form &F);
   Expr parseChoice(Opcode Op, const Form &F);
   Expr parseWith(const Form &F);
+  Expr parseCommon(const Form &F);
   Expr parseCall(Opcode Op, const Form &F);
   Expr parseRescue(const Form &F);
   Expr parseCallee(const Form &F);

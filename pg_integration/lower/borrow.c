@@ -33,6 +33,8 @@ typedef struct Signature
 	NodeTag tag;
 	Oid function; /* if the node is a call, as when track_functions counts it
 				   */
+	Oid from;	  /* the types of a cast through text */
+	Oid to;
 	int flags;
 } Signature;
 
@@ -221,6 +223,15 @@ dj_borrow(DjLowering *lowering, const Node *node, DjType type)
 
 	if (!dj_span_is_immutable(lowering->interpreter, span))
 		call.flags |= DJ_TREE_USER_CODE;
+
+	/* Of other nodes the signature says too little to tell equal ones. */
+	if (IsA(node, CoerceViaIO))
+	{
+		signature.from = exprType((Node *) ((const CoerceViaIO *) node)->arg);
+		signature.to = exprType(node);
+	}
+	if (!dj_is_quiet_type(signature.from) || !dj_is_quiet_type(signature.to))
+		call.flags |= DJ_TREE_MUST_RUN;
 	signature.flags = call.flags;
 	if (IsA(node, FuncExpr))
 		signature.function = ((const FuncExpr *) node)->funcid;

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
@@ -58,19 +59,44 @@ call_like_interpreter(DjLowering *lowering, DjTree call, const void *expr)
 	return dj_tree(lowering, call);
 }
 
-/* Trees forget types that are stored alike, but a function can ask for them.
+/*
+ * Built-in functions that are immutable may still raise notices, or call a
+ * user's, on rows, text search or names in the catalog.  On these none does.
  */
-static const DjTree *
-signature_of(DjLowering *lowering, const DjTree *call, Node *expr)
+bool
+dj_is_quiet_type(Oid type)
 {
-	FmgrInfo flinfo = {.fn_expr = expr};
+	/* clang-format off */
+	static const Oid quiet[] = {
+		BOOLOID, CHAROID, INT2OID, INT4OID, INT8OID, FLOAT4OID, FLOAT8OID,
+		NUMERICOID, MONEYOID, TEXTOID, VARCHAROID, BPCHAROID, NAMEOID, BYTEAOID,
+		DATEOID, TIMEOID, TIMETZOID, TIMESTAMPOID, TIMESTAMPTZOID, INTERVALOID,
+		JSONOID, JSONBOID, JSONPATHOID, UUIDOID, INETOID, CIDROID, POINTOID,
+		BITOID, VARBITOID};
+	/* clang-format on */
+	Oid element = get_element_type(type);
+
+	for (size_t i = 0; i < lengthof(quiet); i++)
+		if (quiet[i] == type || quiet[i] == element)
+			return true;
+	return false;
+}
+
+/* Trees forget types that are stored alike, but a function can ask. */
+static void
+note_types(DjLowering *lowering, DjTree *call)
+{
+	FmgrInfo flinfo = {.fn_expr = call->expr};
 	int count = list_length(call->operands);
-	Oid types[FUNC_MAX_ARGS + 2] = {get_fn_expr_rettype(&flinfo),
-									get_fn_expr_variadic(&flinfo)};
+	Oid types[FUNC_MAX_ARGS + 2] = {get_fn_expr_variadic(&flinfo),
+									get_fn_expr_rettype(&flinfo)};
 
 	for (int i = 0; i < count; i++)
 		types[i + 2] = get_fn_expr_argtype(&flinfo, i);
-	return dj_constant(
+	for (int i = 1; i < count + 2; i++)
+		if (!dj_is_quiet_type(types[i]))
+			call->flags |= DJ_TREE_MUST_RUN;
+	call->signature = dj_constant(
 		lowering, (DjType) {DJ_FIXED, (int16) ((count + 2) * sizeof(Oid))},
 		PointerGetDatum(types));
 }
@@ -106,7 +132,7 @@ dj_function(DjLowering *lowering, Oid oid, Oid collation, List *operands,
 			NULL)
 		return tree;
 
-	/* Two calls are never the same tree, for each must be made. */
+	/* Two calls are never the same tree, for each may have to be made. */
 	call.number = ++lowering->calls;
 	if (builtin == NULL)
 		return call_like_interpreter(lowering, call, expr);
@@ -115,8 +141,8 @@ dj_function(DjLowering *lowering, Oid oid, Oid collation, List *operands,
 						  get_func_name(oid));
 	call.strict = builtin->strict;
 	call.expr = (Node *) expr;
-	call.signature = signature_of(lowering, &call, call.expr);
+	note_types(lowering, &call);
 	if (func_volatile(oid) != PROVOLATILE_IMMUTABLE)
-		call.flags = DJ_TREE_USER_CODE;
+		call.flags |= DJ_TREE_USER_CODE;
 	return dj_tree(lowering, call);
 }

@@ -35,6 +35,7 @@ dj_source_of(const Var *var)
 extern const DjTree *dj_function(DjLowering *lowering, Oid oid, Oid collation,
 								 List *operands, DjType result,
 								 const void *expr);
+extern bool dj_is_quiet_type(Oid type);
 extern FmgrInfo *dj_interpreters_call(ExprState *interpreter,
 									  const DjTree *call);
 

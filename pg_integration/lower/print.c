@@ -12,6 +12,7 @@
 
 #include "deformjit/Qualifiers.h"
 
+#include "lower/common.h"
 #include "lower/print.h"
 #include "server/compat.h"
 
@@ -36,6 +37,7 @@ typedef struct Place
 	int operands;	  /* of the rescue, not counting "it" */
 	List **columns;	  /* that its body has named, in order */
 	bool within_with;
+	bool within_repeat; /* of a common part */
 } Place;
 
 static void print(Place place, const DjTree *tree);
@@ -90,6 +92,7 @@ dj_open(DjPrinter *printer, const char *words)
 	if (++printer->depth >= DJ_MAX_NESTING)
 		dj_refuse(printer, psprintf("expressions nested more than %d deep",
 									DJ_MAX_NESTING));
+	printer->deepest = Max(printer->deepest, printer->depth);
 	dj_word(printer, "(");
 	appendStringInfoString(&printer->body, words);
 }
@@ -170,11 +173,7 @@ note_rescued_column(Place place, const DjTree *tree, DjColumn column)
 static void
 print_column(Place place, const DjTree *tree)
 {
-	const DjScope *scope = place.scope;
-	DjColumn column =
-		scope->resolve
-			? scope->resolve(scope, tree->source, tree->number)
-			: (DjColumn) {scope->inputs[tree->source], tree->number};
+	DjColumn column = dj_resolve_column(place.scope, tree);
 	Input *input = list_nth(place.printer->inputs, column.input);
 	int index = column.number - 1;
 
@@ -252,6 +251,7 @@ print_rescue(Place place, const DjTree *tree)
 	List *columns = NIL;
 	Place body = {place.printer, place.scope, rescue, 0, &columns};
 
+	body.within_repeat = place.within_repeat;
 	rescue->body = tree;
 	rescue->given = lift_operands(NIL, tree);
 	body.operands = list_length(rescue->given);
@@ -311,6 +311,7 @@ static void
 print(Place place, const DjTree *tree)
 {
 	DjPrinter *printer = place.printer;
+	DjUse *use;
 
 	if (printer->refusal != NULL)
 		return;
@@ -328,6 +329,8 @@ print(Place place, const DjTree *tree)
 		return;
 	}
 
+	use = dj_note_use(printer, place.scope, tree, place.within_repeat);
+	place.within_repeat |= use != NULL && use->first != use;
 	switch (tree->op)
 	{
 		case DJ_OP_REFUSED:
@@ -355,6 +358,8 @@ print(Place place, const DjTree *tree)
 			print_list(place, tree);
 			break;
 	}
+	if (use != NULL)
+		use->end = printer->body.len;
 }
 
 void
@@ -441,7 +446,10 @@ dj_printer_finish(DjPrinter *printer, const char *kernel, DjQuery *query,
 	const DjProgram *program;
 
 	if (draft.refusal == NULL)
+	{
+		dj_mark_common_parts(printer);
 		write_program(printer, kernel, &draft);
+	}
 	program = dj_keep_program(query, key, &draft);
 	MemoryContextDelete(MemoryContextSwitchTo(printer->caller));
 	return program;

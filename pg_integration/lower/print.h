@@ -37,6 +37,14 @@ typedef struct DjScope
 	void *context;
 } DjScope;
 
+static inline DjColumn
+dj_resolve_column(const DjScope *scope, const DjTree *column)
+{
+	return scope->resolve
+			   ? scope->resolve(scope, column->source, column->number)
+			   : (DjColumn) {scope->inputs[column->source], column->number};
+}
+
 typedef struct DjPrinter
 {
 	MemoryContext caller; /* the printer's own is current until it finishes */
@@ -47,6 +55,8 @@ typedef struct DjPrinter
 	int flags;
 	int operations;
 	int depth;
+	int deepest;
+	List *uses; /* see common.h */
 	const char *refusal;
 } DjPrinter;
 

@@ -57,6 +57,7 @@ typedef enum DjOp
 #define DJ_TREE_TRANSIENT 0x040 /* it lasts only for this run of the plan */
 #define DJ_TREE_FREE_IT 0x080	/* an "it" belongs to a "with" outside */
 #define DJ_TREE_OPAQUE 0x100	/* an operator stands for no server function */
+#define DJ_TREE_MUST_RUN 0x2000 /* an equal call cannot stand in for one */
 #define DJ_TREE_NEEDS_SLOTS 0x4000 /* the row must be in the node's slots */
 
 typedef struct DjTree DjTree;

@@ -64,6 +64,8 @@ write_script(DjPipeline *pipeline, DjScript *script, int never_ahead)
 		sink->is_prepared = true;
 		MemoryContextSwitchTo(old);
 		sink->methods->describe(sink, script);
+		if (sink->runs_user_code)
+			dj_script_runs_user_code(script);
 	}
 	else
 	{

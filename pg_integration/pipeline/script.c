@@ -52,6 +52,14 @@ dj_script_refuse(DjScript *script, const char *reason)
 		script->refusal = reason;
 }
 
+/* For code that no tree shows, such as a transition function. */
+void
+dj_script_runs_user_code(DjScript *script)
+{
+	script->flags |= DJ_TREE_USER_CODE;
+	dj_key_add_int(&script->key, -1);
+}
+
 void
 dj_script_input(DjScript *script, DjInputForm form, TupleDesc desc)
 {
@@ -241,6 +249,7 @@ dj_script_finish(DjScript *script)
 	if (program != NULL)
 		return program;
 	dj_printer_init(&printer, true);
+	printer.flags = script->flags & DJ_TREE_USER_CODE;
 	foreach (cell, script->items)
 		print_item(&printer, lfirst(cell));
 	return dj_printer_finish(&printer, "pipeline", script->query,

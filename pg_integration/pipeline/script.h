@@ -38,6 +38,7 @@ typedef struct DjScript
 
 extern void dj_script_init(DjScript *script, DjQuery *query, int never_ahead);
 extern const DjProgram *dj_script_finish(DjScript *script);
+extern void dj_script_runs_user_code(DjScript *script);
 extern void dj_script_refuse(DjScript *script, const char *reason);
 
 /* The kernel's input, whose columns become the row. */

@@ -100,6 +100,8 @@ class Expressions:
         self.values = values
         # If this is a list, some constants become parameters and are appended to it.
         self.parameters: list[str] | None = None
+        # What has been written, by type and scope, so that a query can have it again.
+        self._written: dict[tuple[str, ...], list[str]] = defaultdict(list)
         self.noise = 0.15 if shape.random() < 0.1 else 0.0
 
     def some_type(self, scope: Scope) -> str:
@@ -109,6 +111,15 @@ class Expressions:
 
     def of_type(self, name: str, scope: Scope, depth: int) -> str:
         """An expression that reads a column, if there is one of a suitable type."""
+        written = self._written[name, *(f"{table.name} {alias}" for alias, table in scope.items())]
+        if depth <= 0:
+            return self._new(name, scope, depth)
+        if not written or self.shape.random() > 0.25:
+            written.append(self._new(name, scope, depth))
+            return written[-1]
+        return self.shape.choice(written)
+
+    def _new(self, name: str, scope: Scope, depth: int) -> str:
         roll = self.shape.random()
         if self.shape.random() < self.noise:
             return f"noisy({self.of_type(name, scope, depth - 1)})"
@@ -176,7 +187,11 @@ class Expressions:
         if roll > 0.92:
             return f"({left} IS {shape.choice(('NULL', 'NOT NULL'))})"
         other = self._comparable(name)
-        if roll > 0.72 and name != "int8[]":
+        if roll > 0.6 and f"{other}[]" in TYPES and shape.random() < 0.4:
+            test = shape.choice(("= ANY", "= ANY", "<> ALL", "< ANY"))
+            # Without the cast, ANY would take a subquery as its own.
+            return f"({left} {test} ({self.of_type(f'{other}[]', scope, depth)}::{other}[]))"
+        if roll > 0.72 and not name.endswith("[]"):
             return self._list_test(left, other, scope)
         operator = shape.choice((*_COMPARISONS, "IS DISTINCT FROM", "IS NOT DISTINCT FROM"))
         sides = [left, self._operand(other, scope, depth - 1)]

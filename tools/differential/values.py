@@ -163,6 +163,7 @@ TYPES = {
     "uuid": Type(("uuid",), lambda r: "".join(r.choices("08f", k=2)).replace("", "0" * 10)),
     "mood": Type(("mood",), _one_of("sad", "calm", "glad")),
     "macaddr": Type(("macaddr",), _one_of("00:00:00:00:00:01", "ff:00:00:00:00:01")),
+    "text[]": Type(("text[]",), _one_of("{}", "{a}", '{"",NULL,b}', "{{aa,b},{ab,c}}")),
     "int8[]": Type(("int8[]",), _one_of("{}", "{1}", "{1,NULL,3}", "{{1,2},{3,4}}")),
 }
 

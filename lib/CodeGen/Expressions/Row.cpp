@@ -67,7 +67,10 @@ size_t deformjit::countBranchless(ArrayRef<Expr> Conditions) {
 void Row::setInput(unsigned Input, std::unique_ptr<InputReader> Reader) {
   if (Input >= Inputs.size())
     Inputs.resize(Input + 1);
+  if (Inputs[Input])
+    CommonParts.clear();
   Inputs[Input] = std::move(Reader);
+  Start = K.GetInsertBlock();
   // A Conditional may have counted the entries, so they stay.
   for (KnownColumn &Known : Columns)
     if (Known.Input == Input)
@@ -111,6 +114,8 @@ SqlValue Row::emit(const Expr &E) {
     return RescueOperands[E.Index];
   case Opcode::Rescue:
     return emitRescue(E);
+  case Opcode::Common:
+    return emitCommon(E);
   case Opcode::Null:
     return nullValue(K, E.Ty);
   case Opcode::True:

@@ -17,6 +17,9 @@ namespace deformjit {
 /// branch, and so are best evaluated without stopping. At least one.
 size_t countBranchless(ArrayRef<Expr> Conditions);
 
+/// Whether \p Other could use what one of \p Some has computed.
+bool haveCommonPart(ArrayRef<Expr> Some, const Expr &Other);
+
 class Row : public RowValues {
 public:
   using Readers = SmallVector<std::unique_ptr<InputReader>, DJ_MAX_INPUTS>;
@@ -26,7 +29,8 @@ public:
   /// An input that no expression reads yet needs no reader. For \p InTurn, see
   /// setInTurn().
   Row(Kernel &K, Readers Inputs, BasicBlock *HandBack, Value *InTurn = nullptr)
-      : RowValues(K, HandBack, InTurn), Inputs(std::move(Inputs)) {}
+      : RowValues(K, HandBack, InTurn), Inputs(std::move(Inputs)),
+        Start(K.GetInsertBlock()) {}
 
   /// Adds or replaces an input.
   void setInput(unsigned Input, std::unique_ptr<InputReader> Reader);
@@ -62,7 +66,19 @@ private:
   void emitBothPaths(const Expr &E, FastPath Fast, RarePath IfRare);
   void unpackAhead(const Expr &E);
 
+  // Common.cpp
+  struct CommonPart {
+    SqlValue First;
+    Value *IsKnown;
+    Values Variables = {};
+  };
+  SqlValue emitCommon(const Expr &E);
+  CommonPart makeCommonPart(SqlValue V);
+  void keep(const CommonPart &Part, SqlValue V);
+
   Readers Inputs;
+  BasicBlock *Start; ///< Where the latest input gets its row.
+  llvm::DenseMap<unsigned, CommonPart> CommonParts;
   SmallVector<SqlValue> Bound;
   ArrayRef<SqlValue> RescueOperands;
 };

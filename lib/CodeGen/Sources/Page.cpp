@@ -157,7 +157,8 @@ void Page::selectPass(ArrayRef<Expr> Clauses, Value *To, Value *InTurn) {
 }
 
 /// Clauses share a pass while they are cheap and no varlena lies between their
-/// columns. Each later pass sees only the rows that passed the ones before.
+/// columns, or if they have a common part. Each later pass sees only the rows
+/// that passed the ones before.
 void Page::select(ArrayRef<Expr> Clauses, Value *Start, Value *InTurn) {
   Value *To = K.element(Selection, Start, 4);
   auto VarlenasRead = [&](ArrayRef<Expr> Some) {
@@ -172,6 +173,9 @@ void Page::select(ArrayRef<Expr> Clauses, Value *Start, Value *InTurn) {
       while (VarlenasRead(Clauses.take_front(Count)) >
              VarlenasRead(Clauses.front()))
         --Count;
+      while (Count < Clauses.size() &&
+             haveCommonPart(Clauses.take_front(Count), Clauses[Count]))
+        ++Count;
     }
     selectPass(Clauses.take_front(Count), To, InTurn);
     Clauses = Clauses.drop_front(Count);
