@@ -38,8 +38,10 @@ with start_server() as server:
         with db.rolled_back(only(method)):
             query = f"SELECT * FROM t AS x WHERE id > 5 AND {OF_ONE_ROW}"
             expect_plan(db, query, node)
-            check(db, query, "qual")
-            check(db, "SELECT * FROM t WHERE id > 5 AND i + 1 > 0", "qual", error="out of range")
+            for switch, kind in (("on", "scan"), ("off", "qual")):
+                db.set("deformjit.scan", switch)
+                check(db, query, kind)
+                check(db, "SELECT * FROM t WHERE id > 5 AND i + 1 > 0", kind, error="out of range")
     check(db, f"SELECT * FROM t AS x WHERE {OF_ONE_ROW}", "scan", absent=["qual"])
 
     for method, node in [

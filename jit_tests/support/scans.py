@@ -9,6 +9,8 @@ from plans import expect_plan, only
 # A query on a table that has an index on `id`, with a condition on that, can take each of these.
 SCANS: dict[str, Settings] = {
     "Seq Scan": only("seqscan"),
+    "Bitmap Heap Scan": only("bitmapscan"),
+    "Index Scan": only("indexscan"),
 }
 _REPORT = re.compile(r'deformjit read (\d+) pages of ".*", (\d+) of them where it guessed')
 

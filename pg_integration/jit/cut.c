@@ -13,7 +13,9 @@
 #include "jit/cut.h"
 #include "server/compat.h"
 #include "sink/aggregate/aggregate.h"
+#include "source/bitmap.h"
 #include "source/heap.h"
+#include "source/index.h"
 #include "stage/probe.h"
 #include "stage/scan.h"
 
@@ -197,6 +199,12 @@ cut(PlanState *state, void *context)
 		add_passage(query, node);
 	if (IsA(state, SeqScanState))
 		dj_heap_source(node);
+	else if (IsA(state, BitmapHeapScanState))
+		dj_bitmap_source(node);
+	else if (IsA(state, IndexScanState))
+		dj_index_source(node);
+	else if (IsA(state, IndexOnlyScanState))
+		dj_index_only_source(node);
 	dj_own_node(node);
 	if (prunes_while_running(state))
 		cut_partitions(query, node);

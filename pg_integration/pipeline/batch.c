@@ -46,7 +46,8 @@ dj_batch_init(DjBatch *batch, DjNode *node, const DjSourceMethods *methods,
 		node->hint->batch = batch;
 		add_pipeline(batch, methods, NULL, node->hint);
 	}
-	if (node->state->qual != NULL)
+	batch->filters = node->state->qual != NULL || methods->filters;
+	if (batch->filters)
 		dj_cover_nodes(add_pipeline(batch, methods, NULL, NULL));
 	if (widest != NULL)
 		dj_cover_nodes(widest);
@@ -225,7 +226,7 @@ choose(DjBatch *batch)
 	}
 	page->count = page->first + rows;
 	batch->candidates += rows;
-	batch->is_simple = batch->node->state->qual == NULL && !batch->retries;
+	batch->is_simple = !batch->filters && !batch->retries;
 }
 
 /* Runs the kernel on one row whose turn has come. */

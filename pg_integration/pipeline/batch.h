@@ -23,6 +23,7 @@ typedef struct DjBatch
 	bool retries; /* a sink may be ready once the server has had a row */
 
 	DjNode *node;
+	bool filters;
 	const DJDefault *defaults;
 	int num_pipelines;
 	DjPipeline *pipelines[DJ_MAX_PIPELINES]; /* the widest first */
@@ -42,6 +43,13 @@ extern void dj_batch_expect(DjBatch *batch, double rows);
 extern int dj_batch_next(DjBatch *batch, bool *passed);
 extern void dj_batch_return(DjBatch *batch);
 extern void dj_batch_finish(DjBatch *batch);
+
+/* Work ahead of demand grows with demand, in this pass or the last. */
+static inline int64
+dj_batch_demand(const DjBatch *batch)
+{
+	return Max(batch->consumed + batch->page.first, batch->last_demand);
+}
 
 /* The caller sets the page's "data", "next" and "visible". */
 static inline void

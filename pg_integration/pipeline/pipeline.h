@@ -111,6 +111,7 @@ typedef struct DjSourceMethods
 {
 	/* Declares the kernel's input, and adds the source node's own stages. */
 	void (*describe)(DjPipeline *pipeline, DjScript *script);
+	bool filters; /* even if its node has no qual */
 } DjSourceMethods;
 
 struct DjPipeline

@@ -139,12 +139,16 @@ count_hit(Relation relation, BufferAccessStrategy strategy)
 #endif
 }
 
-static void
-remember(DjBuffers *buffers, BlockNumber block, Buffer buffer)
+/* For a block that the server has found. */
+void
+dj_note_read(DjBuffers *buffers, BlockNumber block, Buffer buffer)
 {
 	int place = (int) (block % NEIGHBOURS);
 	Buffer *group = dj_guess_of(buffers, block - place);
 
+	buffers->reads++;
+	if (!buffers->is_shared)
+		return;
 	if (group[place] == InvalidBuffer)
 		for (int i = 0; i < NEIGHBOURS; i++)
 			if (group[i] == InvalidBuffer && buffer - place + i >= 1 &&
@@ -161,19 +165,18 @@ dj_read_buffer(DjBuffers *buffers, BlockNumber block, Buffer guess,
 	Buffer buffer;
 
 	/* The first test keeps us from locking other blocks' headers. */
-	buffers->reads++;
 	if (guess != InvalidBuffer && dj_seems_to_hold(buffers, guess, block) &&
 		ReadRecentBuffer(file_of(relation), MAIN_FORKNUM, block, guess))
 	{
 		count_use(guess, strategy);
 		count_hit(relation, strategy);
+		buffers->reads++;
 		buffers->right_guesses++;
 		return guess;
 	}
 
 	buffer = ReadBufferExtended(relation, MAIN_FORKNUM, block, RBM_NORMAL,
 								strategy);
-	if (buffers->is_shared)
-		remember(buffers, block, buffer);
+	dj_note_read(buffers, block, buffer);
 	return buffer;
 }

@@ -31,6 +31,7 @@ typedef struct DjBuffers
 
 extern void dj_buffers_init(DjBuffers *buffers, Relation relation);
 
+extern void dj_note_read(DjBuffers *buffers, BlockNumber block, Buffer buffer);
 extern void dj_report_reads(DjBuffers *buffers);
 
 /* ReadBufferExtended for the main fork.  The guess may be InvalidBuffer. */

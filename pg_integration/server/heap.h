@@ -101,6 +101,18 @@ dj_heap_rows_read(HeapScanDesc scan, int64 *otherwise)
 #endif
 }
 
+/* Counts the visible rows of a bitmap scan. */
+static inline void
+dj_heap_count_fetches(Relation table, int rows)
+{
+	if (pgstat_should_count_relation(table))
+#if PG_VERSION_NUM >= 160000
+		table->pgstat_info->counts.tuples_fetched += rows;
+#else
+		table->pgstat_info->t_counts.t_tuples_fetched += rows;
+#endif
+}
+
 /* Does what heap_getnextslot would have done on reaching this row. */
 static pg_attribute_always_inline TupleTableSlot *
 dj_heap_store_row(HeapScanDesc scan, const char *data, int row,
@@ -126,6 +138,45 @@ dj_heap_store_row(HeapScanDesc scan, const char *data, int row,
 	ItemPointerSet(&slot->tts_tid, scan->rs_cblock, line);
 	buffer_slot->base.off = 0;
 	return slot;
+}
+
+/* Stores a row of a pinned page, for a scan that finds rows by their TID. */
+static inline TupleTableSlot *
+dj_heap_store_line(TupleTableSlot *slot, Relation table, Buffer buffer,
+				   BlockNumber block, OffsetNumber line)
+{
+	HeapTuple tuple = &((BufferHeapTupleTableSlot *) slot)->base.tupdata;
+	Page page = BufferGetPage(buffer);
+	ItemId item = PageGetItemId(page, line);
+
+	tuple->t_data = (HeapTupleHeader) PageGetItem(page, item);
+	tuple->t_len = ItemIdGetLength(item);
+	tuple->t_tableOid = RelationGetRelid(table);
+	ItemPointerSet(&tuple->t_self, block, line);
+	return ExecStoreBufferHeapTuple(tuple, slot, buffer);
+}
+
+/* These two take a page of shared buffers that is not pinned, and so any. */
+static inline void
+dj_prefetch_line(const char *page, OffsetNumber line)
+{
+	__builtin_prefetch(page + SizeOfPageHeaderData +
+					   (line - 1) * sizeof(ItemIdData));
+}
+
+static inline void
+dj_prefetch_row(const char *page, OffsetNumber line)
+{
+	ItemIdData item;
+
+	if (line < FirstOffsetNumber || line > MaxHeapTuplesPerPage)
+		return;
+	item = ((const PageHeaderData *) page)->pd_linp[line - 1];
+	__builtin_prefetch(page + item.lp_off);
+	__builtin_prefetch(page + item.lp_off +
+					   Min(item.lp_len, 2 * DJ_CACHE_LINE) / 2);
+	__builtin_prefetch(page + item.lp_off +
+					   Min(item.lp_len, 2 * DJ_CACHE_LINE) - 1);
 }
 
 #endif /* DJ_SERVER_HEAP_H */

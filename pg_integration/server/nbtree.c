@@ -62,9 +62,9 @@ scan_state_is_as_declared(Relation index)
 	return as_declared;
 }
 
-/* Each cache entry must have a copy of the routines, which we may write in. */
-static bool
-may_divert(Relation index)
+/* Each cache entry must also have a copy of the routines, to write in. */
+bool
+dj_btree_is_as_known(Relation index)
 {
 	static bool tested;
 	static bool passed;
@@ -78,7 +78,7 @@ may_divert(Relation index)
 			ereport(
 				LOG,
 				errmsg(
-					"deformjit.btree is ignored, because this server's btrees are not as expected"));
+					"deformjit leaves btrees to the server, because they are not as expected"));
 	}
 	return passed;
 }
@@ -86,7 +86,8 @@ may_divert(Relation index)
 bool
 dj_divert_fetches(Relation index, amgettuple_function ours)
 {
-	if (index->rd_indam->amgettuple == btgettuple && may_divert(index))
+	if (index->rd_indam->amgettuple == btgettuple &&
+		dj_btree_is_as_known(index))
 		index->rd_indam->amgettuple = ours;
 	return index->rd_indam->amgettuple == ours;
 }
@@ -94,7 +95,7 @@ dj_divert_fetches(Relation index, amgettuple_function ours)
 bool
 dj_divert_inserts(Relation index, aminsert_function ours)
 {
-	if (index->rd_indam->aminsert == btinsert && may_divert(index))
+	if (index->rd_indam->aminsert == btinsert && dj_btree_is_as_known(index))
 		index->rd_indam->aminsert = ours;
 	return index->rd_indam->aminsert == ours;
 }

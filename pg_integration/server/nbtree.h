@@ -50,6 +50,9 @@ dj_btree_has_tids_in_keys(Relation index)
 	return heapkeyspace;
 }
 
+/* Tests, once, what we take from the headers.  "index" is any btree. */
+extern bool dj_btree_is_as_known(Relation index);
+
 /*
  * Route an index's calls in this backend through us, for as long as its cache
  * entry lasts.  They return false unless it is a stock btree.

@@ -10,10 +10,9 @@
 
 #include "miscadmin.h"
 
-#include "pipeline/batch.h"
 #include "server/heap.h"
 #include "source/heap.h"
-#include "stage/scan.h"
+#include "source/table.h"
 
 typedef struct Heap
 {
@@ -25,19 +24,6 @@ typedef struct Heap
 	DjBuffers buffers; /* set up at the second page */
 	bool on_page;	   /* the batch is where the scan descriptor is */
 } Heap;
-
-static TupleDesc
-table_desc(const PlanState *node)
-{
-	return RelationGetDescr(((const ScanState *) node)->ss_currentRelation);
-}
-
-static void
-describe(DjPipeline *pipeline, DjScript *script)
-{
-	dj_script_input(script, DJ_INPUT_PAGE, table_desc(pipeline->source));
-	dj_describe_scan(pipeline, script, pipeline->source);
-}
 
 static void
 enter_page(Heap *heap, int first)
@@ -138,7 +124,6 @@ next_row(DjNode *node)
 	DjBatch *batch = &heap->batch;
 	PlanState *state = node->state;
 	ExprContext *econtext = state->ps_ExprContext;
-	ProjectionInfo *projection = state->ps_ProjInfo;
 
 	if (unlikely(!ScanDirectionIsForward(state->state->es_direction)))
 	{
@@ -160,22 +145,17 @@ next_row(DjNode *node)
 		if (unlikely(!heap->on_page || !dj_heap_has_started(heap->scan) ||
 					 batch->page.first == batch->end) &&
 			!find_page(heap))
-			return projection ? ExecClearTuple(projection->pi_state.resultslot)
-							  : NULL;
+			return dj_output_end(state);
 
 		from = batch->page.first;
 		row = dj_batch_next(batch, &passed);
 		*heap->rows_read += batch->page.first - from;
 		if (row < 0)
 			continue;
-		slot = econtext->ecxt_scantuple =
+		slot =
 			dj_heap_store_row(heap->scan, batch->page.data, row, heap->slot);
-		if (passed || ExecQual(state->qual, econtext))
-		{
-			dj_batch_return(batch);
-			return projection ? ExecProject(projection) : slot;
-		}
-		InstrCountFiltered1(state, 1);
+		if ((slot = dj_output_row(batch, slot, passed)) != NULL)
+			return slot;
 	}
 }
 
@@ -213,12 +193,12 @@ fetch(DjNode *node)
 static TupleTableSlot *
 fetch_first(DjNode *node)
 {
-	static const DjSourceMethods methods = {describe};
 	Heap *heap =
 		dj_query_keep((DjQuery *) node->state->state->es_jit, sizeof(Heap));
 
 	heap->slot = ((ScanState *) node->state)->ss_ScanTupleSlot;
-	dj_batch_init(&heap->batch, node, &methods, table_desc(node->state));
+	dj_batch_init(&heap->batch, node, &dj_table_methods,
+				  dj_scanned_desc(node->state));
 	node->source = heap;
 	node->fetch = fetch;
 	return next_row(node);
@@ -227,17 +207,6 @@ fetch_first(DjNode *node)
 void
 dj_heap_source(DjNode *node)
 {
-	PlanState *state = node->state;
-	DjQuery *query = (DjQuery *) state->state->es_jit;
-	const char *obstacle =
-		!dj_scan_enabled ? "deformjit.scan is off"
-		: !dj_may_deform(query)
-			? "jit_tuple_deforming is off"
-			: dj_heap_obstacle(((ScanState *) state)->ss_currentRelation,
-							   state->state->es_snapshot);
-
-	if (obstacle == NULL)
+	if (dj_can_scan_table(node, false))
 		node->fetch = fetch_first;
-	else
-		dj_note_obstacle(query, DJ_KIND_SCAN, state, obstacle);
 }

@@ -14,14 +14,27 @@ count_filtered(DjStage *stage, uint64 entered, uint64 left)
 }
 
 static void
-describe_clauses(DjPipeline *pipeline, DjScript *script, PlanState *node,
+count_rechecked(DjStage *stage, uint64 entered, uint64 left)
+{
+	stage->node->instrument->nfiltered2 += (double) (entered - left);
+}
+
+/* A node's qual, or its recheck of an index's condition. */
+typedef struct Filter
+{
+	PlanState *node;
+	List *clauses;
+	ExprState *interpreter;
+	const DjStageMethods *methods;
+} Filter;
+
+static void
+describe_clauses(DjPipeline *pipeline, DjScript *script, const Filter *filter,
 				 List *clauses, int from, int to)
 {
-	static const DjStageMethods methods = {NULL, count_filtered};
-
 	if (from == to)
 		return;
-	dj_pipeline_add_stage(pipeline, &methods, node, NULL,
+	dj_pipeline_add_stage(pipeline, filter->methods, filter->node, NULL,
 						  script->is_ahead ? DJ_STAGE_SELECTS
 										   : DJ_STAGE_COUNTS);
 	dj_script_open(script, script->is_ahead ? "select" : "filter");
@@ -32,17 +45,18 @@ describe_clauses(DjPipeline *pipeline, DjScript *script, PlanState *node,
 
 /* Without a sink, the source decides the later clauses itself. */
 static void
-describe_filter(DjPipeline *pipeline, DjScript *script, PlanState *node)
+describe_filter(DjPipeline *pipeline, DjScript *script, const Filter *filter)
 {
-	int count = list_length(node->plan->qual);
+	int count = list_length(filter->clauses);
 	const char *why_not = NULL;
 	List *clauses = NIL;
 	int ahead = 0;
 	ListCell *cell;
 
 	if (count > 0)
-		dj_script_enter(script, node->qual, node->ps_ExprContext);
-	foreach (cell, node->plan->qual)
+		dj_script_enter(script, filter->interpreter,
+						filter->node->ps_ExprContext);
+	foreach (cell, filter->clauses)
 	{
 		const DjTree *clause = dj_script_lower(script, lfirst(cell));
 
@@ -54,14 +68,14 @@ describe_filter(DjPipeline *pipeline, DjScript *script, PlanState *node)
 					: dj_why_not_ahead(clause);
 		ahead += why_not == NULL;
 	}
-	describe_clauses(pipeline, script, node, clauses, 0, ahead);
+	describe_clauses(pipeline, script, filter, clauses, 0, ahead);
 	pipeline->is_whole = ahead == count;
 	if (pipeline->is_whole)
 		return;
 
 	script->is_ahead = false;
 	if (pipeline->sink != NULL)
-		describe_clauses(pipeline, script, node, clauses, ahead, count);
+		describe_clauses(pipeline, script, filter, clauses, ahead, count);
 	else if (ahead == 0 || pipeline->hint != NULL)
 		dj_script_refuse(script, why_not);
 	else
@@ -118,12 +132,28 @@ describe_projection(DjPipeline *pipeline, DjScript *script, PlanState *node)
 void
 dj_describe_scan(DjPipeline *pipeline, DjScript *script, PlanState *node)
 {
-	describe_filter(pipeline, script, node);
+	static const DjStageMethods methods = {NULL, count_filtered};
+
+	describe_filter(pipeline, script,
+					&(Filter) {node, node->plan->qual, node->qual, &methods});
 	if (pipeline->sink == NULL && pipeline->hint == NULL)
 		return;
 	if (node->ps_ProjInfo != NULL)
 		describe_projection(pipeline, script, node);
 	dj_pipeline_add_output(pipeline, node);
+}
+
+void
+dj_describe_rechecked_scan(DjPipeline *pipeline, DjScript *script,
+						   PlanState *node, List *clauses,
+						   ExprState *interpreter)
+{
+	static const DjStageMethods methods = {NULL, count_rechecked};
+
+	describe_filter(pipeline, script,
+					&(Filter) {node, clauses, interpreter, &methods});
+	if (pipeline->is_whole || pipeline->sink != NULL)
+		dj_describe_scan(pipeline, script, node);
 }
 
 void

@@ -14,4 +14,10 @@ extern void dj_describe_scan(DjPipeline *pipeline, DjScript *script,
 extern void dj_describe_append(DjPipeline *pipeline, DjScript *script,
 							   PlanState *node);
 
+/* dj_describe_scan for rows that must first pass an index's condition again.
+ */
+extern void dj_describe_rechecked_scan(DjPipeline *pipeline, DjScript *script,
+									   PlanState *node, List *clauses,
+									   ExprState *interpreter);
+
 #endif /* DJ_STAGE_SCAN_H */

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from random import Random
 
-from . import aggregates
+from . import aggregates, indexes
 from .expressions import Expressions, Scope
 from .schemas import Table
 from .time_and_numbers import TIME_ZONES
@@ -173,6 +173,8 @@ class _Writer:
         shape = self._shape
         table = shape.choice(self._tables[:2])
         scope = {"a": table}
+        if table.indexes and shape.random() < 0.3:
+            return self._indexed_source(table)
         roll = shape.random()
         if roll < 0.55:
             return f"{table.name} a", scope
@@ -196,6 +198,24 @@ class _Writer:
             source += f" {kind} JOIN {other.name} {alias} ON {condition}"
             scope[alias] = other
         return source, scope
+
+    def _indexed_source(self, table: Table) -> tuple[str, Scope]:
+        """A scan through an index, alone or once for each row of the small table."""
+        shape = self._shape
+        index = shape.choice(table.indexes)
+        self._settings |= indexes.settings(shape, index)
+        if index.covers and self._settings["enable_indexonlyscan"] == "on":
+            table = Table(table.name, [c for c in table.columns if c.name in index.covers])
+        near = shape.choice(("0", "0", "b.id * 9"))
+        where = indexes.condition(shape, self._values.random, index, "a", near)
+        order = shape.choice(("", "", "", f" ORDER BY {index.key} DESC"))
+        columns = ", ".join(("id", "ctid", *(column.name for column in table.columns)))
+        scan = f"(SELECT {columns} FROM {table.name} a WHERE {where}{order}) a"
+        if near == "0":
+            return scan, {"a": table}
+        self._settings |= {"enable_hashjoin": "off", "enable_mergejoin": "off"}
+        kind = shape.choice(("INNER", "LEFT"))
+        return f"t2 b {kind} JOIN LATERAL {scan} ON true", {"a": table, "b": self._tables[2]}
 
     def _join_partner(self, alias: str, scope: Scope, method: str) -> tuple[Table, str]:
         """Large tables meet on a unique key, to keep the result small."""

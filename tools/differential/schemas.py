@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from random import Random
 
+from . import indexes
+from .indexes import Index
 from .values import COMMON, TYPES, Values
 
 # "noisy" shows how often, and in which order, an expression is evaluated, and "trail"
@@ -41,6 +43,7 @@ class Table:
 
     name: str
     columns: list[Column] = field(default_factory=list)
+    indexes: list[Index] = field(default_factory=list)
 
 
 class Schema:
@@ -75,6 +78,9 @@ class Schema:
             self._insert(table, rows // (steps + 1))
             self._alter(table)
         self._insert(table, rows // (steps + 1))
+        types_by_name = {column.name: column.type for column in table.columns}
+        table.indexes, statements = indexes.create(shape, table.name, types_by_name)
+        self.statements += statements
         self._churn(table)
         if shape.random() < 0.3:
             self.statements.append(f"CREATE INDEX ON {table.name} (id)")
