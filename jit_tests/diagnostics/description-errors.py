@@ -7,6 +7,8 @@ T = "(input t tuple int4 text bool int8 cstring float8)\n"
 QUAL = f"(kernel qual)\n{T}(arguments int4 (address constant))\n"
 DEFORM = "(kernel deform)\n"
 AGGREGATE = f"(kernel aggregate)\n{T}"
+PIPELINE = "(kernel pipeline) (input t page int4 text bool) (arguments (address constant))\n"
+COUNT = "(sink (aggregate (plain) (accumulate (count))))"
 
 CASES = [
     ("^", "the description has no section (kernel ...)"),
@@ -76,6 +78,16 @@ CASES = [
     (AGGREGATE + "(accumulate) (group ^by t.1)", "unknown grouping 'by'"),
     (AGGREGATE + "(accumulate) ^(group hashed)", "hashed and sorted grouping need keys"),
     (AGGREGATE + "(accumulate) (group hashed ^t.5)", "a cstring cannot be a key"),
+    (AGGREGATE + "(accumulate ^(bit-or t.1))", "unknown accumulator 'bit-or'"),
+    (PIPELINE + "(stages ^(sieve t.3))" + COUNT, "unknown stage 'sieve'; expected one of select,"),
+    (PIPELINE + "(stages (filter t.3) ^(select t.3))" + COUNT, "'select' needs a page, and"),
+    (PIPELINE + "(stages ^(select (call bool $1)))" + COUNT, "'select' evaluates rows ahead"),
+    (PIPELINE + "(stages (project ^t t.1))" + COUNT, "'project' starts with a new name"),
+    (PIPELINE + "(stages (filter t.3)) (sink ^(selection))", "'selection' follows 'select'"),
+    (PIPELINE + "(sink ^(aggregate (accumulate)))", "an aggregate has 1 to 64 grouping sets"),
+    (PIPELINE + "(sink (aggregate (hashed ^(neg t.1))))", "expected a column"),
+    (PIPELINE + "(sink (aggregate ^(row 1) (plain)))", "'row' takes pairs of a place"),
+    (PIPELINE + "(sink (aggregate (plain) (accumulate ^(min-text t.1))))", "'min-text' does not"),
     ("\ufeff; one\r\n\r\n(kernel ^x)", "unknown kernel 'x'"),
 ]
 
