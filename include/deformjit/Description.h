@@ -94,7 +94,7 @@ struct Expr {
   }
 };
 
-enum class InputForm : uint8_t { Tuple, Values, Page, Computed };
+enum class InputForm : uint8_t { Tuple, Values, Page, Partner, Computed };
 
 struct Input {
   std::string Name;
@@ -130,10 +130,35 @@ enum class StageKind : uint8_t {
 #include "deformjit/Stages.def"
 };
 
+/// From Right on, partners are marked. A semi join is a unique Inner.
+enum class JoinKind : uint8_t {
+  Inner,
+  Left,
+  Anti,
+  Right,
+  Full,
+  RightAnti,
+  RightSemi
+};
+
+/// The stage's Exprs are the keys' hashes, the row, `match` and then `where`.
+struct Join {
+  JoinKind Kind = JoinKind::Inner;
+  bool IsUnique = false, IsShared = false, Yields = false;
+  unsigned Keys = 0, Matches = 0;
+  std::vector<unsigned> Places; ///< Of the row's columns, from 0.
+
+  bool keepsUnmatched() const {
+    return Kind == JoinKind::Left || Kind == JoinKind::Anti ||
+           Kind == JoinKind::Full;
+  }
+};
+
 struct Stage {
   StageKind Kind;
   std::vector<Expr> Exprs;
   unsigned Input = 0; ///< That it gives to later stages.
+  Join Probe = {};
 };
 
 enum class SetKind : uint8_t { Plain, Sorted, Hashed, Aliased };
@@ -146,9 +171,10 @@ struct GroupingSet {
 enum class SinkKind : uint8_t {
   Selection,
   Aggregate,
+  Build,
+  Output,
   // The ends of the kernels for one node.
   Verdict,
-  Output,
   HostGroups
 };
 
@@ -158,6 +184,8 @@ struct Sink {
   std::vector<unsigned> Places; ///< Of the values, from 0.
   std::vector<GroupingSet> Sets;
   std::vector<Accumulator> Accumulators;
+  std::vector<Expr> Hashes; ///< Of a join's keys.
+  bool KeepsNulls = false;
 };
 
 /// What happens to each row of a kernel's inputs.

@@ -3,6 +3,7 @@
 #include "Emitters.h"
 #include "Sinks/Sinks.h"
 #include "Sources/SingleRow.h"
+#include "Stages/Probe.h"
 #include "Stages/Stages.h"
 
 using namespace deformjit;
@@ -11,6 +12,8 @@ static std::unique_ptr<SinkEmitter> makeSink(Kernel &K, const Sink &S) {
   switch (S.Kind) {
   case SinkKind::Aggregate:
     return makeAggregateSink(K, S);
+  case SinkKind::Build:
+    return makeBuildSink(K, S);
   case SinkKind::Output:
     return makeOutputSink(K, S);
   case SinkKind::HostGroups:
@@ -55,6 +58,7 @@ SmallVector<const Expr *> PipelineEmitter::exprsInTurn() const {
     if (S.Kind != StageKind::Select)
       Add(S.Exprs);
   Add(P.End.Values);
+  Add(P.End.Hashes);
   for (const GroupingSet &Set : P.End.Sets)
     Add(Set.Keys);
   for (const Accumulator &A : P.End.Accumulators) {
@@ -140,6 +144,8 @@ void PipelineEmitter::emitForPage() {
   if (Ahead > 0)
     K.ifThen(K.CreateIsNeg(Rows.get(offsetof(DJPage, selected), "selected")),
              "select", [&] { select(Rows, Ahead); });
+  if (Ahead < P.Stages.size() && P.Stages[Ahead].Kind == StageKind::Probe)
+    prefetchPartners(K, Rows, Ahead > 0, P.Stages[Ahead], Ahead);
   End->begin(Rows, Ahead > 0);
 
   Value *Status = K.variable(K.getInt32Ty(), "status");

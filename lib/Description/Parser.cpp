@@ -18,7 +18,8 @@ using llvm::Twine;
 // Each list is in the order of its enum.
 static constexpr StringLiteral KernelNames[] = {
     "deform", "qual", "project", "scan", "aggregate", "btree", "pipeline"};
-static constexpr StringLiteral InputFormNames[] = {"tuple", "values", "page"};
+static constexpr StringLiteral InputFormNames[] = {"tuple", "values", "page",
+                                                   "partner"};
 static constexpr StringLiteral GroupingNames[] = {"none", "hashed", "sorted"};
 static constexpr StringLiteral ComparatorNames[] = {"inline", "collated",
                                                     "call"};
@@ -92,18 +93,30 @@ void Parser::parseInput(const Form &F) {
   if (llvm::any_of(D.Inputs,
                    [&](const Input &I) { return I.Name == Name.Word; }))
     S.fail(Name, "there is already an input '" + Name.Word + "'");
-  if (D.Inputs.size() == DJ_MAX_INPUTS)
+  const auto Kind =
+      S.choose<InputForm>(F.Rest[1], "input form", InputFormNames);
+  if (Kind != InputForm::Partner && D.Inputs.size() >= DJ_MAX_INPUTS)
     S.fail(F, "a kernel has at most " + Twine(DJ_MAX_INPUTS) + " inputs");
+  if (Kind != InputForm::Partner && !D.Inputs.empty() &&
+      D.Inputs.back().Form == InputForm::Partner)
+    S.fail(F, "partners come after the other inputs");
   if (S.failed())
     return;
-  D.Inputs.push_back(
-      {Name.Word, S.choose<InputForm>(F.Rest[1], "input form", InputFormNames),
-       FinalizedLayout(parseColumns(S, ArrayRef(F.Rest).drop_front(2)))});
+  std::vector<Column> Columns = parseColumns(S, ArrayRef(F.Rest).drop_front(2));
+  if (Kind == InputForm::Partner && llvm::any_of(Columns, [](const Column &C) {
+        return C.NotNull || C.HasMissing;
+      }))
+    S.fail(F, "a partner's columns are neither not-null nor missing");
+  D.Inputs.push_back({Name.Word, Kind, FinalizedLayout(std::move(Columns))});
 }
 
 void Parser::checkInputs() {
+  const size_t Partners = llvm::count_if(
+      D.Inputs, [](const Input &I) { return I.Form == InputForm::Partner; });
+  if (Partners > 0 && D.Kind != KernelKind::Pipeline)
+    S.fail(*Kernel, "only a pipeline has partners");
   auto OnlyInputIs = [&](InputForm Form) {
-    return D.Inputs.size() == 1 && D.Inputs[0].Form == Form;
+    return D.Inputs.size() == Partners + 1 && D.Inputs[0].Form == Form;
   };
   const bool HasPage = llvm::any_of(
       D.Inputs, [](const Input &I) { return I.Form == InputForm::Page; });

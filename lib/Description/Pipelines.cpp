@@ -2,6 +2,7 @@
 
 #include "Pipelines.h"
 #include "Aggregates.h"
+#include "Joins.h"
 #include "deformjit/Pipeline.h"
 
 #include "llvm/ADT/Sequence.h"
@@ -57,6 +58,23 @@ void StageParser::parseProject(const Form &F, Stage &Result) {
       {Name, InputForm::Computed, FinalizedLayout(std::move(Columns))});
 }
 
+void StageParser::parseProbe(const Form &F, Stage &Result) {
+  parseProbeStage(S, Exprs, D, F, Result);
+}
+
+static Sink parseOutputSink(Source &S, ExprParser &Exprs, const Description &D,
+                            const Form &F) {
+  Sink Result;
+  Result.Kind = SinkKind::Output;
+  if (readsPage(D))
+    S.fail(F, "'output' holds one row, so it cannot take a page");
+  for (const Form &Each : F.Rest) {
+    Result.Places.push_back(Result.Values.size());
+    Result.Values.push_back(Exprs.parse(Each));
+  }
+  return Result;
+}
+
 static Stage parseStage(StageParser Parser, const Form &F) {
   static constexpr StringLiteral Names[] = {
 #define STAGE(Name, Spelling) Spelling,
@@ -76,18 +94,25 @@ static Stage parseStage(StageParser Parser, const Form &F) {
 void deformjit::parsePipeline(Source &S, ExprParser &Exprs, Description &D,
                               const Form *Stages, const Form &End) {
   // In the order of SinkKind.
-  static constexpr StringLiteral SinkNames[] = {"selection", "aggregate"};
+  static constexpr StringLiteral SinkNames[] = {"selection", "aggregate",
+                                                "build", "output"};
   // There is nobody to hand a row back to, once a stage has worked on it.
   D.CallsWhenRare = true;
   if (Stages && S.expectCount(*Stages, 0, DJ_MAX_STAGES))
     for (const Form &F : Stages->Rest)
       D.Flow.Stages.push_back(parseStage({S, Exprs, D}, F));
+  checkPartners(S, D, End);
   if (S.failed() || !S.expectCount(End, 1, 1))
     return;
 
   const Form &F = End.Rest[0];
-  if (S.choose<SinkKind>(F, "sink", SinkNames) == SinkKind::Aggregate)
+  const auto Kind = S.choose<SinkKind>(F, "sink", SinkNames);
+  if (Kind == SinkKind::Aggregate)
     D.Flow.End = parseAggregateSink(S, Exprs, F);
+  else if (Kind == SinkKind::Build)
+    D.Flow.End = parseBuildSink(S, Exprs, F);
+  else if (Kind == SinkKind::Output)
+    D.Flow.End = parseOutputSink(S, Exprs, D, F);
   else if (D.Flow.Stages.empty() ||
            D.Flow.Stages.back().Kind != StageKind::Select)
     S.fail(F, "'selection' follows 'select' stages, and no others");

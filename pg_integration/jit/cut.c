@@ -13,10 +13,11 @@
 #include "jit/cut.h"
 #include "server/compat.h"
 #include "sink/aggregate/aggregate.h"
+#include "sink/build.h"
 #include "source/bitmap.h"
 #include "source/heap.h"
 #include "source/index.h"
-#include "stage/probe.h"
+#include "stage/join/hash.h"
 #include "stage/scan.h"
 
 /* A little more than one descent of an index, or a few hundred rows. */
@@ -78,6 +79,27 @@ add_aggregate(DjQuery *query, AggState *node)
 }
 
 static void
+add_hash_join(DjQuery *query, DjNode *node)
+{
+	HashJoinState *state = (HashJoinState *) node->state;
+	PlanState *outer = outerPlanState(state);
+
+	if (!dj_join_enabled || dj_join_word(state) == NULL)
+	{
+		dj_note_obstacle(query, DJ_KIND_JOIN, node->state,
+						 dj_join_enabled ? "an unknown kind of join"
+										 : "deformjit.join is off");
+		return;
+	}
+	node->is_join = true;
+	node->source = dj_hash_join_create(state);
+	node->fetch = dj_fetch_joined_row;
+	host_sink(query, innerPlanState(state), dj_build_sink(state));
+	if (IsA(outer, SeqScanState))
+		dj_make_node(query, outer)->hint = dj_filter_hint(node->source);
+}
+
+static void
 add_sinks(DjQuery *query, PlanState *state)
 {
 	PlanState *input = outerPlanState(state);
@@ -88,9 +110,6 @@ add_sinks(DjQuery *query, PlanState *state)
 		 IsA(state, UniqueState)) &&
 		IsA(input, SortState) && dj_aggregate_enabled)
 		host_sink(query, input, dj_presort_sink((SortState *) input, state));
-	if (IsA(state, HashJoinState) && IsA(input, SeqScanState))
-		dj_make_node(query, input)->hint =
-			dj_probe_hint((HashJoinState *) state);
 }
 
 static bool
@@ -118,6 +137,11 @@ add_passage(DjQuery *query, DjNode *node)
 		for (int i = 0; i < append->as_nplans && !prunes_while_running(state);
 			 i++)
 			send_rows(query, append->appendplans[i], node->sink, node);
+	}
+	else if (IsA(state, HashJoinState) && node->is_join)
+	{
+		node->passage = dj_describe_hash_join;
+		send_rows(query, outerPlanState(state), node->sink, node);
 	}
 	else if (IsA(state, SubqueryScanState) ||
 			 (IsA(state, ResultState) && outerPlanState(state) != NULL))
@@ -195,6 +219,8 @@ cut(PlanState *state, void *context)
 	node->is_cut = true;
 
 	add_sinks(query, state);
+	if (IsA(state, HashJoinState))
+		add_hash_join(query, node);
 	if (node->sink != NULL && !node->sink->stops)
 		add_passage(query, node);
 	if (IsA(state, SeqScanState))

@@ -68,7 +68,7 @@ dj_add_input(DjPrinter *printer, const char *name, DjInputForm form,
 	input->name = name;
 	input->form = form;
 	input->desc = desc;
-	if (form != DJ_INPUT_COMPUTED &&
+	if (form < DJ_INPUT_PARTNER &&
 		list_length(printer->inputs) == DJ_MAX_INPUTS)
 		dj_refuse(printer, "too many inputs");
 	printer->inputs = lappend(printer->inputs, input);
@@ -397,7 +397,7 @@ write_argument(StringInfo text, const DjTree *tree)
 static void
 write_program(const DjPrinter *printer, const char *kernel, DjProgram *program)
 {
-	static const char *const forms[] = {"page", "tuple", "values"};
+	static const char *const forms[] = {"page", "tuple", "values", "partner"};
 	StringInfoData text;
 	ListCell *cell;
 
@@ -409,14 +409,15 @@ write_program(const DjPrinter *printer, const char *kernel, DjProgram *program)
 		const Input *input = lfirst(cell);
 
 		if (input->form == DJ_INPUT_COMPUTED)
-			break;
+			continue;
 		appendStringInfo(&text, "\n(input %s %s", input->name,
 						 forms[input->form]);
 		dj_write_columns(&text,
 						 input->form == DJ_INPUT_VALUES ? NULL : input->desc,
 						 input->types, input->columns);
 		appendStringInfoChar(&text, ')');
-		program->columns[foreach_current_index(cell)] = input->columns;
+		if (input->form != DJ_INPUT_PARTNER)
+			program->columns[foreach_current_index(cell)] = input->columns;
 	}
 
 	program->num_arguments = list_length(printer->recipes);

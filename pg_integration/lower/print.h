@@ -16,6 +16,7 @@ typedef enum DjInputForm
 	DJ_INPUT_PAGE,
 	DJ_INPUT_TUPLE,
 	DJ_INPUT_VALUES,
+	DJ_INPUT_PARTNER, /* a stored tuple that a stage finds */
 	DJ_INPUT_COMPUTED /* by a stage, which declares it; these come last */
 } DjInputForm;
 

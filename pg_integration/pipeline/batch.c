@@ -16,6 +16,9 @@
 /* Fewer rows than this are not worth a call of a kernel that selects. */
 #define MIN_AHEAD 8
 
+/* A join may go on needing its first row.  Then a page is selected once. */
+#define MAX_RETRIES 8
+
 static DjPipeline *
 add_pipeline(DjBatch *batch, const DjSourceMethods *methods, DjSink *sink,
 			 DjHint *hint)
@@ -217,12 +220,17 @@ choose(DjBatch *batch)
 			rows = Min(rows, MIN_AHEAD);
 		else if (dj_pipeline_open(pipeline))
 		{
+			if (pipeline->sink != NULL)
+				batch->attempts = 0;
 			begin_kernel(batch, pipeline,
 						 pipeline->sink || is_eager ? rest : ahead);
 			return;
 		}
-		else
-			batch->retries |= pipeline->sink != NULL;
+		else if (pipeline->sink != NULL && batch->attempts < MAX_RETRIES)
+		{
+			batch->attempts++;
+			batch->retries = true;
+		}
 	}
 	page->count = page->first + rows;
 	batch->candidates += rows;

@@ -21,6 +21,7 @@ typedef struct DjBatch
 	const pg_tz *time_zone; /* in which that holds; NULL for any */
 	bool is_simple;			/* its certain rows need no qual or counting */
 	bool retries; /* a sink may be ready once the server has had a row */
+	int attempts; /* to open it, since that last succeeded */
 
 	DjNode *node;
 	bool filters;

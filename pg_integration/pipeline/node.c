@@ -79,7 +79,7 @@ offer(DjNode *node, TupleTableSlot *row)
 
 	/* That kernel is the sink alone, so any other would be refused too. */
 	if (unlikely(node->rows->site.state == DJ_SITE_STOPPED) &&
-		!sink->was_opened && sink->is_optional)
+		node->next == NULL && !sink->was_opened && sink->is_optional)
 	{
 		sink->is_abandoned = sink->closed = true;
 		ExecSetExecProcNode(node->state, choose_function(node));
@@ -103,6 +103,29 @@ offer_off_the_clock(DjNode *node, TupleTableSlot *row)
 	return taken;
 }
 
+static inline bool
+send_row(DjNode *node, TupleTableSlot *row)
+{
+	if (node->sink->was_offered || node->sink->closed)
+		return false;
+	return unlikely(node->state->instrument != NULL)
+			   ? offer_off_the_clock(node, row)
+			   : offer(node, row);
+}
+
+/* For a join's outer input: returns the next row that the join must see. */
+static TupleTableSlot *
+exec_outer(PlanState *state)
+{
+	DjNode *node = dj_node_of(state);
+	TupleTableSlot *row;
+
+	do
+		row = produce(node);
+	while (!TupIsNull(row) && send_row(node, row));
+	return row;
+}
+
 static pg_noinline TupleTableSlot *
 consume_input(DjNode *node, TupleTableSlot *row)
 {
@@ -111,10 +134,7 @@ consume_input(DjNode *node, TupleTableSlot *row)
 
 	for (; !TupIsNull(row); row = produce(node))
 	{
-		if (!sink->was_offered && !sink->closed &&
-			(unlikely(node->state->instrument != NULL)
-				 ? offer_off_the_clock(node, row)
-				 : offer(node, row)))
+		if (send_row(node, row))
 			continue;
 		if (methods->take == NULL || sink->skips_take ||
 			!methods->take(sink, row))
@@ -162,6 +182,8 @@ choose_function(const DjNode *node)
 {
 	if (node->sink != NULL && node->next == NULL && !node->sink->is_abandoned)
 		return exec_input;
+	if (node->next != NULL && node->next->is_join)
+		return exec_outer;
 	if (node->fetch != NULL ||
 		(node->host != NULL && node->host->methods->produce != NULL))
 		return exec_own;
@@ -169,6 +191,12 @@ choose_function(const DjNode *node)
 }
 
 static TupleTableSlot *exec_first(PlanState *state);
+
+static bool
+is_gather(const PlanState *state)
+{
+	return IsA(state, GatherState) || IsA(state, GatherMergeState);
+}
 
 /* Setting up a parallel join has replaced its function. */
 static bool
@@ -186,9 +214,14 @@ own_again(PlanState *state, void *context)
 static TupleTableSlot *
 exec_first(PlanState *state)
 {
+	TupleTableSlot *row;
+
 	ExecSetExecProcNode(state, choose_function(dj_node_of(state)));
 	own_again(state, state->state->es_jit);
-	return state->ExecProcNodeReal(state);
+	row = state->ExecProcNodeReal(state);
+	if (is_gather(state))
+		own_again(state, state->state->es_jit);
+	return row;
 }
 
 /* Stands in for the node's function, if its place needs that. */
@@ -198,7 +231,7 @@ dj_own_node(DjNode *node)
 	PlanState *state = node->state;
 
 	node->stock = state->ExecProcNodeReal;
-	if (node->host != NULL &&
+	if ((node->host != NULL || is_gather(state)) &&
 		state->state->es_plannedstmt->parallelModeNeeded &&
 		!IsParallelWorker())
 		ExecSetExecProcNode(state, exec_first);
@@ -223,6 +256,26 @@ dj_await_first_row(PlanState *state)
 	state->ExecProcNode = exec_awaited;
 }
 
+static TupleTableSlot *
+exec_unread(PlanState *state)
+{
+	DjNode *node = dj_node_of(state);
+
+	state->ExecProcNode = node->entry;
+	return node->unread;
+}
+
+/* Has the node return its last row, or NULL, once more and uncounted. */
+void
+dj_unread_row(PlanState *state, TupleTableSlot *row)
+{
+	DjNode *node = dj_node_of(state);
+
+	node->unread = row;
+	node->entry = state->ExecProcNode;
+	state->ExecProcNode = exec_unread;
+}
+
 /* Lets a new pipeline's kernel come before those of its nodes' expressions. */
 void
 dj_cover_nodes(const DjPipeline *pipeline)
@@ -237,7 +290,11 @@ dj_cover_nodes(const DjPipeline *pipeline)
 	}
 	for (node = pipeline->is_paged ? node : node->next; node;
 		 node = node->next)
+	{
 		node->covers_qual = node->covers_rest = site;
+		if (node->widest == NULL)
+			node->widest = site;
+	}
 	if (pipeline->sink->covers_transitions)
 		dj_node_of(pipeline->sink->node)->covers_rest = site;
 }
@@ -250,6 +307,8 @@ dj_covering_site(const ExprState *state, DjKind kind)
 
 	if (node == NULL)
 		return NULL;
+	if (node->is_join || IsA(parent, HashState))
+		return node->covers_rest;
 	if (state == parent->qual)
 		return node->covers_qual;
 	return (IsA(parent, AggState)

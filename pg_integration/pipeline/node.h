@@ -32,15 +32,22 @@ struct DjNode
 
 	DjSink *host; /* that this node is the end of */
 	bool is_cut;
+	bool is_join; /* it may ask for many rows, or none, for one of its own */
+
+	/* While it has a row to return again. */
+	TupleTableSlot *unread;
+	ExecProcNodeMtd entry;
 
 	/* Kernels that would do the work of the node's own expressions too. */
 	const DjSite *covers_qual;
 	const DjSite *covers_rest;
+	const DjSite *widest; /* the first that took the node in as a stage */
 };
 
 extern DjNode *dj_make_node(DjQuery *query, PlanState *state);
 extern void dj_own_node(DjNode *node);
 extern void dj_await_first_row(PlanState *state);
+extern void dj_unread_row(PlanState *state, TupleTableSlot *row);
 extern void dj_cover_nodes(const DjPipeline *pipeline);
 extern const DjSite *dj_covering_site(const ExprState *state, DjKind kind);
 

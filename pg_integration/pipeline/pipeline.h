@@ -83,7 +83,7 @@ struct DjSink
 	DjKind kind;
 	PlanState *node;		 /* under which its kernels are listed */
 	ExprContext *memory;	 /* for a row's values */
-	bool covers_transitions; /* of its node, which is an Agg */
+	bool covers_transitions; /* of an Agg, or the keys of a Hash */
 	bool runs_user_code;
 	bool is_prepared;
 	bool is_optional; /* its input's methods matter only once it is opened */

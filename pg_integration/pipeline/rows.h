@@ -12,28 +12,33 @@ extern DjPipeline *dj_rows_pipeline(PlanState *source, DjSink *sink);
 /* For rows of "source" that the sink itself offers, and has counted. */
 extern DjPipeline *dj_stored_rows_pipeline(PlanState *source, DjSink *sink);
 
+/* Makes the row the kernel's input, or returns false if it has no tuple. */
+static pg_attribute_always_inline bool
+dj_bind_row(DjPipeline *pipeline, TupleTableSlot *row)
+{
+	DJInput *input = &pipeline->frame->base.inputs[0];
+
+	if (pipeline->reads_tuple)
+		return (input->tuple = dj_bound_tuple(&pipeline->binding, row)) !=
+			   NULL;
+	slot_getsomeattrs(row, pipeline->program->columns[0]);
+	input->values = (const DJDatum *) row->tts_values;
+	input->isnull = row->tts_isnull;
+	return true;
+}
+
 /* Returns whether the kernel has dealt with the row. */
 static pg_attribute_always_inline bool
 dj_offer_row(DjPipeline *pipeline, TupleTableSlot *row)
 {
 	DjSite *site = &pipeline->site;
-	DJInput *input;
 	DJStatus status = DJ_HANDED_BACK;
 
 	pipeline->example = row;
 	if (!dj_site_tick(site, 1) || !dj_pipeline_open(pipeline))
 		return false;
 
-	input = &pipeline->frame->base.inputs[0];
-	if (pipeline->reads_tuple)
-		input->tuple = dj_bound_tuple(&pipeline->binding, row);
-	else
-	{
-		slot_getsomeattrs(row, pipeline->program->columns[0]);
-		input->values = (const DJDatum *) row->tts_values;
-		input->isnull = row->tts_isnull;
-	}
-	if (likely(input->tuple != NULL || !pipeline->reads_tuple))
+	if (likely(dj_bind_row(pipeline, row)))
 		status = dj_pipeline_call(pipeline, pipeline->sink->memory);
 
 	site->rows++;

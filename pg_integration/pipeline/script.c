@@ -11,6 +11,8 @@ typedef enum ItemKind
 {
 	ITEM_INPUT,
 	ITEM_RESULTS,
+	ITEM_PARTNER,
+	ITEM_WORD,
 	ITEM_SECTION,
 	ITEM_OPEN,
 	ITEM_CLOSE,
@@ -24,6 +26,7 @@ typedef struct Piece
 	int number;			/* a number, a form, or a tree's origin */
 	const void *object; /* a word, a tree or a descriptor */
 	const DjColumn *columns;
+	int partner;
 } Piece;
 
 static void
@@ -31,9 +34,9 @@ add(DjScript *script, ItemKind kind, int number, const void *object)
 {
 	Piece *item = palloc(sizeof(Piece));
 
-	*item = (Piece) {kind, number, object, script->columns};
+	*item = (Piece) {kind, number, object, script->columns, script->partner};
 	script->items = lappend(script->items, item);
-	dj_key_add_int(&script->key, number << 3 | kind);
+	dj_key_add_int(&script->key, number << 4 | kind);
 }
 
 /* It leaves what it makes in the current memory, which should be brief. */
@@ -67,7 +70,7 @@ dj_script_input(DjScript *script, DjInputForm form, TupleDesc desc)
 	dj_key_add_layout(&script->key, desc, desc->natts);
 	script->num_inputs++;
 	script->row = desc;
-	script->is_ahead = form == DJ_INPUT_PAGE;
+	script->reads_pages = script->is_ahead = form == DJ_INPUT_PAGE;
 }
 
 int
@@ -75,6 +78,14 @@ dj_script_results(DjScript *script)
 {
 	add(script, ITEM_RESULTS, script->num_inputs, NULL);
 	return script->num_inputs++;
+}
+
+void
+dj_script_partner(DjScript *script, TupleDesc desc)
+{
+	script->partner = script->num_inputs++;
+	add(script, ITEM_PARTNER, script->partner, desc);
+	dj_key_add_layout(&script->key, desc, desc->natts);
 }
 
 void
@@ -153,6 +164,12 @@ dj_script_open(DjScript *script, const char *word)
 }
 
 void
+dj_script_word(DjScript *script, const char *word)
+{
+	add_word(script, ITEM_WORD, word);
+}
+
+void
 dj_script_close(DjScript *script)
 {
 	add(script, ITEM_CLOSE, 0, NULL);
@@ -197,7 +214,10 @@ dj_script_column(DjScript *script, int number)
 static DjColumn
 resolve(const DjScope *scope, DjSource source, int number)
 {
-	return find_column(scope->context, number);
+	const Piece *item = scope->context;
+
+	return source == DJ_SOURCE_INNER ? (DjColumn) {item->partner, number}
+									 : find_column(item->columns, number);
 }
 
 static void
@@ -216,6 +236,15 @@ print_item(DjPrinter *printer, const Piece *item)
 			dj_add_input(printer, name, DJ_INPUT_COMPUTED, NULL);
 			dj_word(printer, name);
 			break;
+		case ITEM_PARTNER:
+			name = psprintf("p%d", item->number);
+			dj_add_input(printer, name, DJ_INPUT_PARTNER,
+						 (TupleDesc) item->object);
+			dj_word(printer, name);
+			break;
+		case ITEM_WORD:
+			dj_word(printer, item->object);
+			break;
 		case ITEM_SECTION:
 			dj_open_section(printer, item->object);
 			break;
@@ -232,7 +261,7 @@ print_item(DjPrinter *printer, const Piece *item)
 			dj_print(printer,
 					 &(DjScope) {.origin = item->number,
 								 .resolve = resolve,
-								 .context = (void *) item->columns},
+								 .context = (void *) item},
 					 item->object);
 			break;
 	}

@@ -20,18 +20,20 @@ typedef struct DjScript
 	int flags;		 /* of all its trees */
 	int ahead_flags; /* of those that run ahead of their row */
 	int never_ahead; /* flags that keep a tree from that */
-	bool is_ahead;	 /* nothing has had to wait for its row's turn yet */
+	bool reads_pages;
+	bool is_ahead; /* nothing has had to wait for its row's turn yet */
 
 	/* The row as the next stage gets it; without "columns", the input's. */
 	TupleDesc row;
 	const DjColumn *columns;
+	int partner; /* the input that a join's inner Vars read */
 
 	/* The rest is script.c's. */
 	DjProgramKey key;
 	List *items;
 	int num_inputs;
 	int num_origins;
-	DjOrigin origins[DJ_MAX_STAGES + 1];
+	DjOrigin origins[4 * DJ_MAX_STAGES];
 	int num_addresses;
 	void *addresses[DJ_MAX_STAGES];
 } DjScript;
@@ -47,6 +49,9 @@ extern void dj_script_input(DjScript *script, DjInputForm form,
 
 /* Writes the name of a stage's results, and returns their input. */
 extern int dj_script_results(DjScript *script);
+
+/* Likewise for the stored tuple that a join pairs the row with. */
+extern void dj_script_partner(DjScript *script, TupleDesc desc);
 extern void dj_script_set_row(DjScript *script, TupleDesc row,
 							  const DjColumn *columns);
 extern DjColumn dj_script_find_column(const DjScript *script, int number);
@@ -60,6 +65,7 @@ extern const DjTree *dj_script_address(DjScript *script, void *address);
 /* Each of these adds to the description. */
 extern void dj_script_section(DjScript *script, const char *word);
 extern void dj_script_open(DjScript *script, const char *word);
+extern void dj_script_word(DjScript *script, const char *word);
 extern void dj_script_close(DjScript *script);
 extern void dj_script_number(DjScript *script, int number);
 extern void dj_script_tree(DjScript *script, const DjTree *tree);

@@ -1,34 +1,60 @@
 /*
  * hashjoin.h
- *		What we read of a hash join's table.
+ *		What we rely on in the server's hash joins.
+ *
+ * The join is a state machine, whose state lies in its node between two rows.
+ * We probe its table where it is, and leave the node as it would have been.
  */
 #ifndef DJ_SERVER_HASHJOIN_H
 #define DJ_SERVER_HASHJOIN_H
 
 #include "executor/hashjoin.h"
 
-StaticAssertDecl(sizeof(((HashJoinTuple) 0)->hashvalue) == sizeof(uint32),
-				 "a hash join's hashes have changed");
+#include "deformjit/Join.h"
 
-/* Sets the bit that each stored hash's low bits name.  Not for a shared table.
- */
-static inline void
-dj_mark_hashes(const HashJoinTableData *table, uint64 *words, uint64 mask)
+/* Private to nodeHashjoin.c. */
+enum
 {
-	for (HashMemoryChunk chunk = table->chunks; chunk;
-		 chunk = chunk->next.unshared)
-	{
-		for (size_t offset = 0; offset < chunk->used;)
-		{
-			HashJoinTuple tuple =
-				(HashJoinTuple) (HASH_CHUNK_DATA(chunk) + offset);
-			uint64 bit = tuple->hashvalue & mask;
+	DJ_JOIN_BUILDS = 1,
+	DJ_JOIN_NEEDS_ROW = 2,
+	DJ_JOIN_SCANS_BUCKET = 3
+};
 
-			words[bit / 64] |= UINT64CONST(1) << bit % 64;
-			offset +=
-				MAXALIGN(HJTUPLE_OVERHEAD + HJTUPLE_MINTUPLE(tuple)->t_len);
-		}
-	}
+/* Private to dsa.c.  dj_map_segments checks it. */
+#define DJ_SEGMENT_SHIFT 40
+#define DJ_MAX_SEGMENTS 1024
+
+/* The word for the join in a description, or NULL for an unknown kind. */
+extern const char *dj_join_word(const HashJoinState *join);
+
+/* The expression in which the interpreter computes a key of either node. */
+extern ExprState *dj_key_interpreter(PlanState *node, int key);
+
+/* Whether its rows now come from a batch's file, and not from its input. */
+static inline bool
+dj_join_reads_file(const HashJoinTableData *table)
+{
+	return table->parallel_state ? table->nbatch > 1 : table->curbatch > 0;
 }
+
+/* NULL if a hash's chain must be looked for with dj_first_partner. */
+extern const DJLink *dj_plain_buckets(const HashJoinTableData *table);
+extern DJLink dj_first_partner(HashJoinTable table, uint32 hash);
+extern bool dj_map_segments(const HashJoinTableData *table, uint64 *segments);
+extern void dj_mark_hashes(const HashJoinTableData *table, uint64 *words,
+						   uint64 mask);
+
+extern DJLink dj_next_partner(HashJoinState *join);
+extern void dj_stop_at_partner(HashJoinState *join, const DJPartner *partner,
+							   uint32 hash);
+
+extern void dj_postpone_row(HashJoinState *join, MinimalTuple row,
+							uint32 hash);
+extern MinimalTuple dj_read_postponed_row(HashJoinTable table,
+										  StringInfo buffer, uint32 *hash);
+
+/* "row" is NULL for one that a NULL key keeps out. */
+extern void dj_insert_partner(HashJoinTable table, TupleTableSlot *row,
+							  uint32 hash);
 
 #endif /* DJ_SERVER_HASHJOIN_H */

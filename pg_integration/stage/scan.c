@@ -92,8 +92,8 @@ is_column(const TargetEntry *target)
 }
 
 /* Columns that are only passed on are read where they are first needed. */
-static void
-describe_projection(DjPipeline *pipeline, DjScript *script, PlanState *node)
+void
+dj_describe_projection(DjPipeline *pipeline, DjScript *script, PlanState *node)
 {
 	static const DjStageMethods methods = {0};
 	List *targets = node->plan->targetlist;
@@ -107,8 +107,12 @@ describe_projection(DjPipeline *pipeline, DjScript *script, PlanState *node)
 
 		if (is_column(target))
 		{
-			columns[foreach_current_index(cell)] = dj_script_find_column(
-				script, ((const Var *) target->expr)->varattno);
+			const Var *var = (const Var *) target->expr;
+
+			columns[foreach_current_index(cell)] =
+				var->varno == INNER_VAR
+					? (DjColumn) {script->partner, var->varattno}
+					: dj_script_find_column(script, var->varattno);
 			continue;
 		}
 		if (computed.number++ == 0)
@@ -139,7 +143,7 @@ dj_describe_scan(DjPipeline *pipeline, DjScript *script, PlanState *node)
 	if (pipeline->sink == NULL && pipeline->hint == NULL)
 		return;
 	if (node->ps_ProjInfo != NULL)
-		describe_projection(pipeline, script, node);
+		dj_describe_projection(pipeline, script, node);
 	dj_pipeline_add_output(pipeline, node);
 }
 

@@ -20,4 +20,8 @@ extern void dj_describe_rechecked_scan(DjPipeline *pipeline, DjScript *script,
 									   PlanState *node, List *clauses,
 									   ExprState *interpreter);
 
+/* For a node that has a projection. */
+extern void dj_describe_projection(DjPipeline *pipeline, DjScript *script,
+								   PlanState *node);
+
 #endif /* DJ_STAGE_SCAN_H */

@@ -4,13 +4,13 @@ import re
 from dataclasses import dataclass
 from random import Random
 
-from . import aggregates, indexes
+from . import aggregates, indexes, joins
 from .expressions import Expressions, Scope
 from .schemas import Table
 from .time_and_numbers import TIME_ZONES
 from .values import INTEGERS, Values
 
-_JOIN_METHODS = ("hashjoin", "mergejoin", "nestloop")
+_JOINS_SHARE = 0.15
 _PARALLEL = {
     "max_parallel_workers_per_gather": "2",
     "parallel_setup_cost": "0",
@@ -26,6 +26,7 @@ _VARIATIONS = (
     (0.2, {"enable_partitionwise_aggregate": "on", "enable_partitionwise_join": "on"}),
     (0.1, {"deformjit.scan": "off"}),
     (0.1, {"deformjit.aggregate": "off"}),
+    (0.03, {"deformjit.join": "off"}),
     (0.03, {"jit_tuple_deforming": "off"}),
 )
 
@@ -59,7 +60,7 @@ class _Writer:
 
     def query(self) -> Query:
         forms = (self._plain, self._prepared, self._cursor, self._modifying, self._parallel)
-        (form,) = self._shape.choices(forms, (70, 13, 10, 4, 3))
+        (form,) = self._shape.choices((*forms, self._locking), (68, 13, 10, 4, 4, 1))
         return Query(self._settings, form(), is_parallel=form == self._parallel)
 
     def _plain(self) -> list[str]:
@@ -93,17 +94,32 @@ class _Writer:
         where = self._expressions.predicate(scope, 1)
         return [f"{verb} WHERE {where} RETURNING id, {column.name}"]
 
+    def _locking(self) -> list[str]:
+        return [self._joins().locking(self._limit(0.4))]
+
     def _parallel(self) -> list[str]:
         """Keeps to aggregates whose results do not depend on the order of their input."""
         self._settings |= _PARALLEL
         self._expressions.noise = 0
-        source, scope = self._source()
+        padding = []
+        if self._shape.random() < 0.5:
+            source, scope = self._source()
+            source += self._where(scope)
+        else:
+            writer = self._joins()
+            source, scope = writer.source({})
+            padding = writer.padding_sums()
         key, *inputs = (self._integer(scope, 1) for _ in range(3))
         outputs = f"count(*), sum({inputs[0]}), avg(({inputs[1]})::numeric), var_pop({inputs[1]})"
         grouping = self._shape.choice(("", f" GROUP BY {key}"))
-        return [f"SELECT {outputs} FROM {source}{self._where(scope)}{grouping}"]
+        return [f"SELECT {', '.join([outputs, *padding])} FROM {source}{grouping}"]
+
+    def _joins(self) -> joins.Joins:
+        return joins.Joins(self._tables, self._shape, self._expressions, self._settings)
 
     def _select(self) -> str:
+        if self._shape.random() < _JOINS_SHARE:
+            return self._joins().select(self._limit(0.3))
         forms = (self._rows, self._groups, self._rescans, self._nested_groups, self._distinct)
         (form,) = self._shape.choices(forms, (42, 42, 9, 4, 3))
         return form()
@@ -184,8 +200,8 @@ class _Writer:
             inner = f"SELECT *, ctid FROM {table.name} {shape.choice((order, 'OFFSET 0'))}"
             return f"({inner}) a", scope
 
-        method = shape.choice((*_JOIN_METHODS, "hashjoin", "hashjoin"))
-        self._settings |= {f"enable_{other}": "off" for other in _JOIN_METHODS if other != method}
+        method = shape.choice((*joins.METHODS, "hashjoin", "hashjoin"))
+        self._settings |= {f"enable_{other}": "off" for other in joins.METHODS if other != method}
         if roll < 0.75:
             test = shape.choice(("EXISTS", "NOT EXISTS"))
             other, condition = self._join_partner("b", scope, method)

@@ -129,7 +129,9 @@ def _is_row(sql: str) -> bool:
 
 def _begin(query: Query, mode: dict[str, str]) -> str:
     settings = {**query.settings, **mode}
-    return "; ".join(["BEGIN", *(f"SET {name} = '{value}'" for name, value in settings.items())])
+    return "; ".join(
+        ["BEGIN", *(f"SET \"{name}\" = '{value}'" for name, value in settings.items())]
+    )
 
 
 def _describe_difference(wanted: Result, got: Result, in_any_order: bool) -> str | None:

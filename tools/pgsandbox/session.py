@@ -150,7 +150,7 @@ class Session:
 
     def set(self, name: str, value: object) -> None:
         quoted = str(value).replace("'", "''")
-        self.run(f"SET {name} = '{quoted}'")
+        self.run(f"SET \"{name}\" = '{quoted}'")
 
     def configure(self, settings: Settings) -> None:
         for name, value in settings.items():

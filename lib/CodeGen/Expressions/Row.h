@@ -34,6 +34,11 @@ public:
 
   /// Adds or replaces an input.
   void setInput(unsigned Input, std::unique_ptr<InputReader> Reader);
+  /// For the head of a loop: nothing later shares a part with earlier code.
+  void forgetCommonParts() {
+    CommonParts.clear();
+    Start = K.GetInsertBlock();
+  }
 
   /// Later calls must be emitted in code that this one's dominates.
   SqlValue evaluate(const Expr &E);

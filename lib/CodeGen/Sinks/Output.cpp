@@ -22,6 +22,9 @@ public:
     Value *Datums = K.framePointer(offsetof(DJFrame, values), "values");
     storeValues(F.R, S, Datums,
                 K.framePointer(offsetof(DJFrame, isnull), "isnull"));
+    // Not even a stage with more rows may go on, and overwrite this one.
+    if (K.description().Kind == KernelKind::Pipeline)
+      K.leaveIf(K.getTrue(), F.Stop(DJ_DONE));
   }
 
 private:

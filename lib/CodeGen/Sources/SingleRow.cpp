@@ -21,8 +21,8 @@ void deformjit::emitSingleRow(Kernel &K, ArrayRef<unsigned> Wanted,
     Row::Readers Readers;
     for (unsigned I = 0; I < Inputs.size(); ++I)
       Readers.push_back(
-          Inputs[I].Form == InputForm::Computed ? nullptr
-          : !Tuples[I]                          ? readValues(K, I)
+          Inputs[I].Form >= InputForm::Partner ? nullptr
+          : !Tuples[I]                         ? readValues(K, I)
           : Plain ? readPlainTuple(K, I, Tuples[I], Wanted[I])
                   : readAnyTuple(K, I, Tuples[I], Wanted[I], HandBack));
     Row R(K, std::move(Readers), HandBack);

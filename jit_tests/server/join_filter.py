@@ -2,6 +2,7 @@
 # RUN: %python %s
 
 from harness import SWITCHING, check, compare, start_server
+from joins import staged_rows
 from plans import PARALLEL, check_counts, expect_plan, kernels, only
 
 
@@ -37,7 +38,11 @@ with start_server() as server:
     check(db, join.format(""), "scan", settings=SWITCHING)
     check_filtered(db, join.format("RIGHT"))
     check_filtered(db, "SELECT s FROM big WHERE i4 IN (SELECT i4 FROM small)")
-    check_filtered(db, "SELECT sum(big.i8) FROM big JOIN small USING (i4)")
+
+    # In a kernel that probes too, most rows do not reach that stage.
+    total = "SELECT sum(big.i8) FROM big JOIN small USING (i4)"
+    check(db, total, "aggregate", "join")
+    assert 200 < staged_rows(db, total)[0] < 1500
     check_counts(db, join.format("") + " WHERE big.b < 2", "scan")
 
     # These need the rows that have no partner, or have a key that the filter cannot hash.
@@ -47,7 +52,7 @@ with start_server() as server:
         "SELECT s FROM big WHERE NOT EXISTS (SELECT FROM small WHERE small.i4 = big.i4)",
         "SELECT big.i4 FROM big JOIN small USING (s)",
     ):
-        check(db, query, "project", absent=["scan"])
+        check(db, query, "join", absent=["scan"])
         assert not any(int(kernel["rows"]) for kernel in filters(db, query)), query
 
     # A row without a partner still raises its errors.
@@ -69,7 +74,7 @@ with start_server() as server:
 
     with db.rolled_back({"work_mem": "64kB", "hash_mem_multiplier": 1}):
         query = "SELECT big.s, other.s FROM big JOIN (TABLE big LIMIT 4000) AS other USING (i4)"
-        check(db, query, "project")
+        check(db, query, "join")
         assert "several batches" in filters(db, query)[0]["reason"]
 
     db.configure(PARALLEL)

@@ -1,0 +1,73 @@
+//===- Join.h - The state of a `probe` stage and a `build` sink -----------===//
+//
+// Plain C. The table is the server's own: an array of chains, in the order in
+// which the interpreter meets a row's partners.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef DEFORMJIT_JOIN_H
+#define DEFORMJIT_JOIN_H
+
+#include "deformjit/ABI.h"
+
+/// The address of a DJPartner, or 0. In a `shared` table, see `segments`.
+typedef uint64_t DJLink;
+
+/// Mirrors HashJoinTupleData. A minimal tuple follows.
+typedef struct DJPartner {
+  DJLink next;
+  uint32_t hash;
+} DJPartner;
+
+enum {
+  /// Where a heap tuple with the partner's fields would start.
+  DJ_PARTNER_TUPLE = 8,
+  /// In its t_infomask2: some row has matched it.
+  DJ_PARTNER_MATCHED = 0x8000,
+  /// A link that says that the row belongs to a later batch.
+  DJ_LATER_BATCH = 1
+};
+
+/// Stands for the hash of a row that a NULL key keeps out of the table.
+#define DJ_NO_HASH UINT64_MAX
+
+typedef struct DJProbe {
+  const DJLink *buckets; ///< By `hash & mask`. If it is NULL, `find` is asked.
+  uint64_t mask;
+  /// A shared link's address is `link + segments[link >> shift]`.
+  const uint64_t *segments;
+  uint64_t shift;
+
+  /// A stage without keys starts with these. So does one that `yields`, unless
+  /// `start` is 0, and it then takes the row to have had a partner.
+  DJLink start;
+  uint64_t hash;
+  /// Written like `hash` by a stage that yields: the row's present partner, or
+  /// NULL if it can have no other.
+  const DJPartner *partner;
+
+  bool *has_key;       ///< Set when a row has been hashed.
+  uint64_t *rows;      ///< That have entered the stage.
+  uint64_t candidates; ///< Pairs that have passed `match`.
+  uint64_t rejected;   ///< Those of them that have failed `where`.
+
+  /// The `row` is written here before `postpone` is called.
+  DJDatum *values;
+  bool *isnull;
+  DJLink (*find)(struct DJProbe *, uint64_t hash);
+  void (*postpone)(struct DJProbe *, uint64_t hash);
+
+  /// Called between a row's partners, if they are many or have used memory.
+  /// What is allocated from here on need only last until one of these two.
+  void (*next_partner)(struct DJProbe *);
+  void (*end_partners)(struct DJProbe *);
+} DJProbe;
+
+typedef struct DJBuild {
+  /// The `row` is written here before `insert` is called with a hash.
+  DJDatum *values;
+  bool *isnull;
+  void (*insert)(struct DJBuild *, uint64_t hash);
+} DJBuild;
+
+#endif // DEFORMJIT_JOIN_H
