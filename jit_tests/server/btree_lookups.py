@@ -1,5 +1,5 @@
-# A scan that a kernel starts cannot be told from a stock one: it has the same rows, reads the same
-# pages, takes the same predicate locks, and goes on in either direction. Other scans stay stock.
+# A scan that a kernel starts has a stock one's rows and predicate locks, and goes on in either
+# direction. It reads the same pages, except where keys are near. Other scans stay stock.
 # REQUIRES: extension-amcheck, extension-pageinspect
 # RUN: %python %s
 
@@ -8,6 +8,7 @@ from collections import Counter
 
 from btrees import READ, VERIFY, start_btree_server
 from harness import EAGER, INTERPRETED, attempt_with, check, stats, stats_since
+from plans import explain
 
 SCHEMA = """
 CREATE TABLE t AS SELECT nullif(g / 700, 3) AS a, nullif(g % 700 / 2, 5) AS b, g AS c, 'x' || g AS d
@@ -78,8 +79,9 @@ def test_same_work(db):
             locks = "SELECT locktype, relation, page, tuple FROM pg_locks WHERE mode = 'SIReadLock'"
             return (
                 [int(n) - int(m) for n, m in zip(db.run(counters).rows[0], before, strict=True)],
-                [scan.get(name) for name in ("Shared Hit Blocks", "Index Searches")],
+                scan.get("Index Searches"),
                 sorted(db.run(f"{locks} AND relation = 't_key'::regclass").rows, key=str),
+                scan["Shared Hit Blocks"],
             )
 
     for where in SERVED:
@@ -89,7 +91,23 @@ def test_same_work(db):
         before = stats(db)
         ours = work(READ, sql)
         assert stats_since(db, before)["btree"]["rows"] and ours[2]
-        assert ours == work(INTERPRETED, sql), (where, ours, work(INTERPRETED, sql))
+        theirs = work(INTERPRETED, sql)
+        assert ours[:3] == theirs[:3], (where, ours, theirs)
+        assert theirs[3] - 8 <= ours[3] <= theirs[3], (where, ours, theirs)
+
+    # Near keys go straight to the last leaf, whichever way they move and wherever it ends.
+    for keys in ("0, 350", "350, 0, -1"):
+        for where in ("b = y", "b > y AND b < y + 2", "b >= y AND b < y + 2"):
+            for table in ("down", "t"):
+                sql = probe(table, "c", f"a = 4 AND {where}")
+                sql = sql.replace("FROM p", f"FROM generate_series({keys}) y")
+                check(db, sql, "btree", settings=VERIFY)
+            sql = f"SELECT count(c) FROM ({sql.replace('hash_array', '')} OFFSET 0) s (c)"
+            pages = [
+                explain(db, sql, settings, "ANALYZE, BUFFERS")["Plan"]["Shared Hit Blocks"]
+                for settings in (READ, INTERPRETED)
+            ]
+            assert pages[0] < pages[1] - 300, pages
 
 
 def test_continuing(db):
@@ -139,7 +157,8 @@ def test_shortcuts(db):
         return Counter({name: int(n) for name, n in record.items()})
 
     before = comparisons()
-    attempt_with(db, VERIFY, "SELECT (SELECT count(*) FROM t WHERE a = 2 AND b = y) FROM p")
+    far = "a = y % 2 * 4 + 1 AND b = y"
+    attempt_with(db, VERIFY, f"SELECT (SELECT count(*) FROM t WHERE {far}) FROM p")
     made = comparisons() - before
     # Two levels, and no leaf is the last: each descent skips one high key.
     assert made["descents"] == made["separator_tuples_saved"] == 46, made

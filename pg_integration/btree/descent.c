@@ -4,11 +4,17 @@
  *
  * The locking is that of _bt_search: one page at a time, moving right on each
  * level while the page is dead or the key is past its high key.
+ *
+ * A block that an earlier descent saw is as safe to visit as a link that a
+ *scan has kept: while the statement has its snapshot, a page that is deleted
+ *is not used again.
  */
 #include "postgres.h"
 
 #include "btree/descent.h"
 #include "server/nbtree.h"
+
+#define MAX_NEARNESS 4
 
 /*
  * A copy of a pivot that the key does not follow: the one to the right of the
@@ -81,34 +87,99 @@ is_past_page(DjSearchKey *key, Page page, const Separator *separator,
 }
 
 /*
- * _bt_relandgetbuf, but both ends of the page, its header and its links, are
- * on their way from memory while it is being locked.
+ * _bt_getbuf, but the page is on its way from memory while it is being pinned
+ * and locked.  A search of a leaf that is not cached would wait at each step.
  */
 static inline Buffer
-move_to(Relation index, Buffer buffer, BlockNumber block, int access)
+read_page(DjSearchKey *key, BlockNumber block, int access, bool is_far_leaf)
 {
-	_bt_unlockbuf(index, buffer);
-	buffer = ReleaseAndReadBuffer(buffer, index, block);
-	__builtin_prefetch(BufferGetPage(buffer));
-	__builtin_prefetch(BufferGetPage(buffer) + BLCKSZ - 1);
-	_bt_lockbuf(index, buffer, access);
-	_bt_checkpage(index, buffer);
+	DjBuffers *buffers = &key->path.buffers;
+	const char *page = dj_prefetch_block(buffers, block);
+	Buffer buffer;
+
+	if (page != NULL)
+		__builtin_prefetch(page + BLCKSZ - 1);
+	if (page != NULL && is_far_leaf)
+		dj_prefetch_bytes(page, BLCKSZ);
+	buffer =
+		dj_read_buffer(buffers, block, *dj_guess_of(buffers, block), NULL);
+	_bt_lockbuf(key->index, buffer, access);
+	_bt_checkpage(key->index, buffer);
 	return buffer;
 }
 
-Buffer
-dj_descend(DjSearchKey *key, int access, Snapshot snapshot,
-		   OffsetNumber *place)
+static inline Buffer
+move_to(DjSearchKey *key, Buffer buffer, BlockNumber block, int access,
+		bool is_far_leaf)
+{
+	dj_prefetch_block(&key->path.buffers, block);
+	_bt_relbuf(key->index, buffer);
+	return read_page(key, block, access, is_far_leaf);
+}
+
+/* Any page that is alone on its level will do. */
+static Buffer
+read_root(DjSearchKey *key)
+{
+	DjPath *path = &key->path;
+	BTPageOpaque opaque;
+	Buffer buffer;
+
+	if (path->root != P_NONE)
+	{
+		buffer = read_page(key, path->root, BT_READ, false);
+		opaque = BTPageGetOpaque(BufferGetPage(buffer));
+		if (!P_IGNORE(opaque) && P_LEFTMOST(opaque) && P_RIGHTMOST(opaque) &&
+			opaque->btpo_level == path->root_level)
+			return buffer;
+		_bt_relbuf(key->index, buffer);
+	}
+	buffer = dj_read_root(key->index);
+	if (BufferIsValid(buffer))
+	{
+		path->root = BufferGetBlockNumber(buffer);
+		path->root_level = BTPageGetOpaque(BufferGetPage(buffer))->btpo_level;
+	}
+	return buffer;
+}
+
+/*
+ * A descent would end on this leaf if the key follows an item of it, and so
+ * all that lies to its left, but does not follow its high key.
+ */
+static Buffer
+try_last_leaf(DjSearchKey *key, int access, Snapshot snapshot,
+			  OffsetNumber *place)
+{
+	Buffer buffer = read_page(key, key->path.leaf, access, false);
+	Page page = BufferGetPage(buffer);
+	BTPageOpaque opaque = BTPageGetOpaque(page);
+
+	dj_test_for_old_snapshot(snapshot, key->index, page);
+	if (P_ISLEAF(opaque) && !P_IGNORE(opaque) && !P_INCOMPLETE_SPLIT(opaque) &&
+		(P_RIGHTMOST(opaque) || !dj_key_follows(key, page, P_HIKEY)))
+	{
+		*place = dj_key_search(key, page, P_FIRSTDATAKEY(opaque),
+							   dj_page_end(page), 0);
+		if (*place > P_FIRSTDATAKEY(opaque) || P_LEFTMOST(opaque))
+			return buffer;
+	}
+	_bt_relbuf(key->index, buffer);
+	return InvalidBuffer;
+}
+
+static Buffer
+descend_from_root(DjSearchKey *key, int access, Snapshot snapshot,
+				  OffsetNumber *place)
 {
 	Relation index = key->index;
-	Buffer buffer = dj_read_root(index);
+	Buffer buffer = read_root(key);
 	int held = BT_READ;
 	Separator separator;
 
 	if (!BufferIsValid(buffer))
 		return InvalidBuffer;
 	separator.shape = 0;
-	key->search.counts = (DJSearchCounts) {0};
 
 	for (;;)
 	{
@@ -136,7 +207,7 @@ dj_descend(DjSearchKey *key, int access, Snapshot snapshot,
 		if (P_IGNORE(opaque) || (!P_RIGHTMOST(opaque) &&
 								 is_past_page(key, page, &separator, &equal)))
 		{
-			buffer = move_to(index, buffer, opaque->btpo_next, held);
+			buffer = move_to(key, buffer, opaque->btpo_next, held, false);
 			continue;
 		}
 
@@ -144,8 +215,6 @@ dj_descend(DjSearchKey *key, int access, Snapshot snapshot,
 		{
 			*place =
 				dj_key_search(key, page, P_FIRSTDATAKEY(opaque), end, equal);
-			if (unlikely(dj_btree_verify))
-				dj_count_comparisons(key);
 			return buffer;
 		}
 
@@ -158,9 +227,35 @@ dj_descend(DjSearchKey *key, int access, Snapshot snapshot,
 				key->search.high_equal);
 		if (opaque->btpo_level == 1)
 			held = access;
-		buffer = move_to(index, buffer,
-						 BTreeTupleGetDownLink(
-							 dj_page_tuple(page, OffsetNumberPrev(found))),
-						 held);
+		buffer =
+			move_to(key, buffer,
+					BTreeTupleGetDownLink(
+						dj_page_tuple(page, OffsetNumberPrev(found))),
+					held, opaque->btpo_level == 1 && key->path.root_level > 1);
 	}
+}
+
+Buffer
+dj_descend(DjSearchKey *key, int access, Snapshot snapshot,
+		   OffsetNumber *place)
+{
+	DjPath *path = &key->path;
+	Buffer buffer = InvalidBuffer;
+
+	key->search.counts = (DJSearchCounts) {0};
+	if (path->nearness > 1)
+		buffer = try_last_leaf(key, access, snapshot, place);
+	if (!BufferIsValid(buffer))
+		buffer = descend_from_root(key, access, snapshot, place);
+	if (!BufferIsValid(buffer))
+		return InvalidBuffer;
+
+	if (BufferGetBlockNumber(buffer) == path->leaf && path->root_level > 0)
+		path->nearness = Min(path->nearness + 1, MAX_NEARNESS);
+	else
+		path->nearness = Max(path->nearness - 1, 0);
+	path->leaf = BufferGetBlockNumber(buffer);
+	if (unlikely(dj_btree_verify))
+		dj_count_comparisons(key);
+	return buffer;
 }

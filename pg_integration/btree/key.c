@@ -73,6 +73,7 @@ dj_key_create(Relation index, int columns)
 	key->search.runtime = &runtime;
 	key->search.compare = call_operator_class;
 	key->index = index;
+	dj_buffers_init(&key->path.buffers, index);
 	return key;
 }
 

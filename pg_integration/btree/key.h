@@ -11,6 +11,7 @@
 
 #include "deformjit/Btree.h"
 
+#include "server/buffers.h"
 #include "server/compat.h"
 
 /* As in a description, from the most to the least specialised. */
@@ -42,11 +43,22 @@ typedef struct DjKeyColumn
 	Datum datum;
 } DjKeyColumn;
 
+/* What a key's descents have learnt.  Each page is checked when it is used. */
+typedef struct DjPath
+{
+	DjBuffers buffers;
+	BlockNumber root; /* P_NONE until the first descent */
+	uint32 root_level;
+	BlockNumber leaf;
+	int nearness; /* how often, of late, a key was on the leaf of the last */
+} DjPath;
+
 typedef struct DjSearchKey
 {
 	DJSearch search;
 	DJSearcher kernel;
 	Relation index;
+	DjPath path;
 	DjKeyColumn columns[FLEXIBLE_ARRAY_MEMBER];
 } DjSearchKey;
 
