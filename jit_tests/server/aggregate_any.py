@@ -21,6 +21,10 @@ with start_server() as server:
         CREATE FUNCTION follow(state text, x int) RETURNS text LANGUAGE sql
             AS 'SELECT left(md5(concat(state, x)), 6)';
         CREATE AGGREGATE trail(int) (SFUNC = follow, STYPE = text);
+        CREATE FUNCTION say(state int, x int) RETURNS int LANGUAGE plpgsql
+            AS $$BEGIN RAISE NOTICE '%', state; RETURN state + 1; END$$;
+        CREATE AGGREGATE aloud(int) (SFUNC = say, STYPE = int, INITCOND = 0);
+        CREATE AGGREGATE from_first(int8) (SFUNC = int8inc_any, STYPE = int8);
         CREATE TABLE t AS
         SELECT i, nullif(i % 5, 4) AS k, i % 3 AS l, nullif(i * 7 % 23, 0) AS n,
                (i / 7.0)::money AS cash, nullif(left(md5((i % 900)::text), i % 20), '') AS s,
@@ -50,6 +54,13 @@ with start_server() as server:
     ]:
         check_all_ways(f"SELECT k, l, grouping(k, l), sum(d), {CALLS} FROM t GROUP BY {sets}", node)
     check_all_ways("SELECT k, s FROM t UNION SELECT l, s FROM t", "HashAggregate")
+    check_all_ways("SELECT aloud(i) FROM t WHERE i % 400 = 0 GROUP BY CUBE (k, l)", "Mixed")
+
+    # Neither of these is the number of different byte strings.
+    db.run("CREATE TABLE stored AS SELECT i::int8, (n || repeat(' ', l))::varchar(9) AS v FROM t")
+    for call, result in [("count(DISTINCT v::bpchar)", 22), ("from_first(DISTINCT i + 5)", 12005)]:
+        rows = check(db, f"SELECT {call} FROM stored", "aggregate").result.rows
+        assert rows == [(str(result),)]
 
     for call in ("sum(cash * 4000000000000)", "sum(span * 4e5)"):
         check(db, f"SELECT {call} FROM t", "aggregate", error="out of range")

@@ -13,6 +13,7 @@ with start_server() as server:
         CREATE TABLE t AS
         SELECT i, nullif(i * 7 % 50, 3) AS k, 'key ' || i % 13 AS s, nullif(i % 211, 0) AS n,
                (i / 8.0)::numeric(10, 2) AS d, round(i % 4, i % 3) AS loose, sin(i) AS f,
+               (i % 9 || repeat(' ', i % 2))::varchar(5) AS padded,
                timestamptz '2020-01-01' + i * interval '1 hour' AS at
         FROM generate_series(1, {ROWS}) AS i;
         ANALYZE t""")
@@ -44,11 +45,19 @@ with start_server() as server:
     (hashing,) = [row for row in kernels(db, query) if HASHED in str(row["reason"])]
     assert int(hashing["rows"]) < ROWS / 4
 
+    # The aggregate's own sort is given more values than its set has room for.
+    with db.rolled_back({"work_mem": "128kB", "hash_mem_multiplier": 100}):
+        query = "SELECT count(DISTINCT i) FROM (SELECT i, n FROM t ORDER BY n) AS sorted"
+        expect_reason(db, query, "aggregate", HASHED)
+        check(db, query, "aggregate")
+
     for query, reason in [
         ("SELECT k, sum(f) FROM t GROUP BY k", "depends on the order"),
         ("SELECT k, max(loose) FROM t GROUP BY k", "depends on the order"),
         ("SELECT k, md5(string_agg(s, '')) FROM t GROUP BY k", "depends on the order"),
         ("SELECT loose, count(*) FROM t GROUP BY 1", "equal keys can look different"),
+        ("SELECT padded::bpchar, count(*) FROM t GROUP BY 1", "equal keys can look different"),
+        ("SELECT k, sum(DISTINCT loose) FROM t WHERE loose = 1 GROUP BY k", "depends on the order"),
         ("SELECT k, sum(1000 / (i + 1)) FROM t GROUP BY k", "could raise an error"),
     ]:
         expect_reason(db, query, "aggregate", reason)

@@ -42,6 +42,24 @@ with start_server() as server:
             checked = check(db, script(column, change, 0), "scan", settings=settings)
             assert len(checked.result.rows) == 3000
 
+    # Here 1.0 and 1.00 are one key, which only the dropped function can tell.
+    db.run("""
+        CREATE TYPE n;
+        CREATE FUNCTION n_in(cstring, oid, int) RETURNS n LANGUAGE internal AS 'numeric_in';
+        CREATE FUNCTION n_out(n) RETURNS cstring LANGUAGE internal AS 'numeric_out';
+        CREATE TYPE n (INPUT = n_in, OUTPUT = n_out, LIKE = numeric);
+        CREATE CAST (numeric AS n) WITHOUT FUNCTION;
+        CREATE FUNCTION n_eq(n, n) RETURNS bool STRICT LANGUAGE internal AS 'numeric_eq';
+        CREATE FUNCTION n_hash(n) RETURNS int STRICT LANGUAGE internal AS 'hash_numeric';
+        CREATE OPERATOR = (FUNCTION = n_eq, LEFTARG = n, RIGHTARG = n, HASHES);
+        CREATE OPERATOR CLASS n DEFAULT FOR TYPE n USING hash
+            AS OPERATOR 1 =, FUNCTION 1 n_hash(n)""")
+    groups = """
+        DECLARE c CURSOR FOR SELECT round(a % 5, a % 3)::n, count(*) FROM t WHERE a > 0 GROUP BY 1;
+        {} FETCH ALL c"""
+    check(db, groups.format(""), "aggregate")
+    check(db, groups.format("DROP FUNCTION n_eq CASCADE;"), "scan", absent=["aggregate"])
+
     # The first run leaves the kernel in the cache, and the second switches to it too late.
     for settings in (EAGER, SWITCHING):
         check(db, script("g(a)", REPLACE, 10), "project", settings=settings)

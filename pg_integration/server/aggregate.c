@@ -152,28 +152,32 @@ dj_advance_state(AggState *node, int transno, DJTransition *state,
 	state->isnull = call->isnull;
 }
 
-/* Takes back what a strict aggregate of one operand has put in its sort. */
+/*
+ * Takes back what a strict aggregate of one operand has put in its sort.  It
+ * has an empty one from the first call of "take".
+ */
 void
-dj_drain_sort(AggState *node, int transno, void (*take)(void *, Datum),
-			  void *taker)
+dj_drain_sort(AggState *node, int transno, DjTakeValue take, void *taker)
 {
 	AggStatePerTrans trans = &node->pertrans[transno];
-	Tuplesortstate **sort = &trans->sortstates[node->current_set];
+	Tuplesortstate *sort = trans->sortstates[node->current_set];
+	MemoryContext old = MemoryContextSwitchTo(node->ss.ps.state->es_query_cxt);
 	Datum value;
 	bool isnull;
-	MemoryContext old;
 
-	tuplesort_performsort(*sort);
-	while (read_sorted(*sort, &value, &isnull))
-		take(taker, value);
-	tuplesort_end(*sort);
-
-	old = MemoryContextSwitchTo(node->ss.ps.state->es_query_cxt);
-	*sort = tuplesort_begin_datum(
+	trans->sortstates[node->current_set] = tuplesort_begin_datum(
 		TupleDescAttr(trans->sortdesc, 0)->atttypid, trans->sortOperators[0],
 		trans->sortCollations[0], trans->sortNullsFirst[0], work_mem, NULL,
 		TUPLESORT_NONE);
 	MemoryContextSwitchTo(old);
+
+	tuplesort_performsort(sort);
+	while (read_sorted(sort, &value, &isnull))
+	{
+		CHECK_FOR_INTERRUPTS();
+		take(taker, transno, value);
+	}
+	tuplesort_end(sort);
 }
 
 /* Sets the result of an aggregate that neither sorts nor has direct arguments.
@@ -275,6 +279,18 @@ dj_hash_memory(const AggState *node)
 #endif
 		   MemoryContextMemAllocated(node->hashcontext->ecxt_per_tuple_memory,
 									 true);
+}
+
+/*
+ * Whether the node would be over its limit with that much.  The last block of
+ * the states' memory may be nearly empty, where it would have put groups too.
+ */
+bool
+dj_exceeds_hash_memory(const AggState *node, Size size)
+{
+	return size > node->hash_mem_limit + Max(Min((Size) work_mem * 1024 / 16,
+												 ALLOCSET_DEFAULT_MAXSIZE),
+											 ALLOCSET_DEFAULT_INITSIZE);
 }
 
 /* After its tables have been emptied.  By-reference states stay. */

@@ -11,6 +11,8 @@
 
 #include "deformjit/ABI.h"
 
+typedef void (*DjTakeValue)(void *taker, int transno, Datum value);
+
 /* Whether the aggregate's input goes through a sort of its own. */
 static inline bool
 dj_sorts_input(const AggStatePerTransData *trans)
@@ -67,13 +69,14 @@ extern bool dj_accept_operands(AggState *node, int transno,
 							   DJArgument *operands);
 extern void dj_advance_state(AggState *node, int transno, DJTransition *state,
 							 const DJArgument *operands);
-extern void dj_drain_sort(AggState *node, int transno,
-						  void (*take)(void *, Datum), void *taker);
+extern void dj_drain_sort(AggState *node, int transno, DjTakeValue take,
+						  void *taker);
 extern void dj_finalize_state(AggState *node, int aggno,
 							  const DJTransition *state);
 extern ExprState *dj_transitions_with_gaps(AggState *node, bool spilled);
 extern ExprState *dj_no_transitions(void);
 extern Size dj_hash_memory(const AggState *node);
+extern bool dj_exceeds_hash_memory(const AggState *node, Size size);
 extern void dj_forget_hash_entries(AggState *node);
 
 #endif /* DJ_SERVER_AGGREGATE_H */

@@ -256,11 +256,3 @@ dj_order_finish(DjGroupOrder *order, bool looked_up_since)
 	order->table = NULL;
 	return numbers;
 }
-
-/* No less than this is what a group takes in the server's own table. */
-Size
-dj_least_group_size(Size data, int states)
-{
-	return sizeof(TupleHashEntryData) + MAXALIGN(SizeofMinimalTupleHeader) +
-		   data + states * sizeof(AggStatePerGroupData);
-}

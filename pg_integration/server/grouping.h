@@ -9,6 +9,7 @@
 #ifndef DJ_SERVER_GROUPING_H
 #define DJ_SERVER_GROUPING_H
 
+#include "access/htup_details.h"
 #include "executor/nodeAgg.h"
 
 /* Whether group "number" has the key that is being looked up. */
@@ -53,6 +54,16 @@ extern bool dj_order_find(DjGroupOrder *order, uint32 hash, uint32 *number);
 extern void dj_order_add(DjGroupOrder *order, const uint32 *hashes, int count,
 						 uint32 first_number);
 extern uint32 *dj_order_finish(DjGroupOrder *order, bool looked_up_since);
-extern Size dj_least_group_size(Size data, int states);
+
+/* If so, the memory of groups that were taken over is still counted. */
+#define DJ_GROUPS_LIE_WITH_STATES (PG_VERSION_NUM < 180000)
+
+/* No less is what a group takes in the server's table, without its columns. */
+static inline Size
+dj_least_group_size(int states)
+{
+	return sizeof(TupleHashEntryData) + MAXALIGN(SizeofMinimalTupleHeader) +
+		   states * sizeof(AggStatePerGroupData);
+}
 
 #endif /* DJ_SERVER_GROUPING_H */

@@ -95,6 +95,7 @@ static inline void *
 add_entry(DjGroups *groups, uint32 hash, const Datum *values,
 		  const bool *isnull)
 {
+	Size copied = groups->table.copied;
 	void *states = dj_table_payload(
 		&groups->table, dj_table_add(&groups->table, hash, values));
 	Datum *carried;
@@ -118,6 +119,8 @@ add_entry(DjGroups *groups, uint32 hash, const Datum *values,
 										 values[column->column], column);
 	}
 	groups->num_groups++;
+	groups->servers_size += groups->table.copied - copied +
+							dj_least_group_size(groups->states->count);
 	return states;
 }
 
@@ -160,11 +163,14 @@ dj_groups_start(DjGroups *groups, MemoryContext context, double expected,
 
 	dj_table_start(&groups->table, context, MAXALIGN(size), expected, limit);
 	groups->num_groups = 0;
+	groups->servers_size = 0;
 	groups->listing = NULL;
 	if (take_over)
 		dj_order_take_over(&groups->order, context, import_group);
 	else
 		dj_order_restart(&groups->order, context);
+	if (DJ_GROUPS_LIE_WITH_STATES)
+		groups->servers_size = 0;
 }
 
 /*
@@ -268,19 +274,4 @@ dj_groups_read(const DjGroups *groups, uint32 position, Datum *values,
 			((const bool *) (carried + groups->num_carried))[i];
 	}
 	return states;
-}
-
-/* Less than the server would take for these groups, beside shared states. */
-Size
-dj_groups_servers_size(const DjGroups *groups)
-{
-	Size data = 0;
-
-	for (int i = 0; i < groups->table.num_keys; i++)
-		data += Max(groups->table.keys[i].length, 1);
-	return groups->table.copied +
-		   groups->num_groups *
-			   (dj_least_group_size(data, groups->states->count) +
-				groups->states->size -
-				groups->states->count * sizeof(DJTransition));
 }

@@ -26,6 +26,7 @@ typedef struct DjGroups
 
 	uint32 num_groups; /* the entries, less the aliases */
 	uint32 *listing;   /* the entries to return, or NULL for all in turn */
+	Size servers_size; /* less than the server would need beside the states */
 
 	/* The input's columns, for a row that is looked up and for an entry. */
 	const Datum *wanted;
@@ -46,7 +47,6 @@ extern void *dj_groups_add(DjGroups *groups, uint32 hash, uint32 equal_hash,
 extern void dj_groups_list(DjGroups *groups, bool in_servers_order);
 extern void *dj_groups_read(const DjGroups *groups, uint32 position,
 							Datum *values, bool *isnull);
-extern Size dj_groups_servers_size(const DjGroups *groups);
 
 static inline void *
 dj_groups_states(const DjGroups *groups, const DJEntry *entry)

@@ -33,6 +33,7 @@ typedef struct Hashed
 	DjTable *empty_sets;
 	TupleTableSlot *row;
 	DjResult *results;
+	const char *refusal;
 
 	/* For one pass over the input. */
 	bool owns_groups;
@@ -41,6 +42,7 @@ typedef struct Hashed
 	MemoryContext context;
 	Size limit;
 	Size checked_at; /* the size of "context" when memory was last counted */
+	uint64 most_groups; /* that the server could have without spilling */
 	bool is_full;
 	int filling; /* the set of the batch that is read, or ALL_SETS */
 
@@ -52,16 +54,31 @@ typedef struct Hashed
 	uint32 position;
 } Hashed;
 
-/* The server would have spilled by now, so the order of the groups is free. */
-static bool
-exceeds_servers_limit(const Hashed *hashed)
+static uint64
+count_groups(const Hashed *hashed)
 {
-	const AggState *node = hashed->states.node;
-	Size size = dj_hash_memory(node) - hashed->context->mem_allocated;
+	uint64 count = 0;
 
 	for (int i = 0; i < hashed->num_sets; i++)
-		size += dj_groups_servers_size(&hashed->sets[i]);
-	return size > node->hash_mem_limit;
+		count += hashed->sets[i].num_groups;
+	return count;
+}
+
+/*
+ * Whether the server is sure to spill the next new group, which frees their
+ * order.  It looks at its memory only when it makes one, and keeps that one.
+ */
+static bool
+is_server_full(Hashed *hashed, Size used)
+{
+	Size size = used - hashed->context->mem_allocated;
+	uint64 count = count_groups(hashed);
+
+	for (int i = 0; i < hashed->num_sets; i++)
+		size += hashed->sets[i].servers_size;
+	if (dj_exceeds_hash_memory(hashed->states.node, size))
+		hashed->most_groups = Min(hashed->most_groups, count + 1);
+	return count >= hashed->most_groups;
 }
 
 static pg_noinline void
@@ -69,12 +86,12 @@ count_memory(Hashed *hashed, DjTable *table)
 {
 	AggState *node = hashed->states.node;
 	Size used = dj_hash_memory(node);
+	bool may_spill =
+		hashed->filling != ALL_SETS || is_server_full(hashed, used);
 
 	node->hash_mem_peak = Max(node->hash_mem_peak, used);
 	hashed->is_full =
-		table->count >= MAX_GROUPS ||
-		(used > hashed->limit &&
-		 (hashed->filling != ALL_SETS || exceeds_servers_limit(hashed)));
+		table->count >= MAX_GROUPS || (used > hashed->limit && may_spill);
 	if (table->count >= table->grow_at && !hashed->is_full)
 		dj_table_grow(table, hashed->limit - Min(used, hashed->limit));
 
@@ -182,7 +199,8 @@ prepare(DjSink *sink)
 	hashed->sets = palloc(hashed->num_sets * sizeof(DjGroups));
 	for (int i = 0; i < hashed->num_sets; i++)
 	{
-		sink->closed |= !dj_groups_init(&hashed->sets[i], &hashed->states, i);
+		if (!dj_groups_init(&hashed->sets[i], &hashed->states, i))
+			hashed->refusal = "a function that has been dropped";
 		tables[i] = &hashed->sets[i].table.base;
 	}
 	hashed->empty_sets = palloc(hashed->num_empty * sizeof(DjTable));
@@ -204,6 +222,8 @@ describe(DjSink *sink, DjScript *script)
 {
 	Hashed *hashed = (Hashed *) sink;
 
+	if (hashed->refusal != NULL)
+		dj_script_refuse(script, hashed->refusal);
 	dj_script_open(script, "aggregate");
 	dj_describe_row(script, hashed->states.node->colnos_needed);
 	for (int i = 0; i < hashed->num_sets; i++)
@@ -289,6 +309,7 @@ take_over(Hashed *hashed)
 	for (int i = 0; i < hashed->num_empty; i++)
 		hashed->empty_sets[i].base.current =
 			(DJEntry *) node->pergroups[i] - 1;
+	hashed->most_groups = node->hash_ngroups_limit + 1;
 	start_tables(hashed, ALL_SETS);
 	dj_forget_hash_entries(node);
 	hashed->owns_groups = hashed->has_owned = true;
@@ -332,18 +353,18 @@ list_groups(Hashed *hashed)
 	AggState *node = hashed->states.node;
 	MemoryContext old =
 		MemoryContextSwitchTo(node->tmpcontext->ecxt_per_tuple_memory);
-	bool is_order_free =
-		node->hash_ever_spilled || exceeds_servers_limit(hashed);
 
+	/* After a spill, a rescan also reads the input again. */
+	node->hash_ever_spilled |= count_groups(hashed) > hashed->most_groups;
 	node->hash_mem_peak = Max(node->hash_mem_peak, dj_hash_memory(node));
 	node->hash_batches_used += dj_spill_finish_writing(&hashed->spill);
-	if (node->hash_ever_spilled)
+	if (hashed->spill.tapes != NULL)
 		node->hash_disk_used =
 			Max(node->hash_disk_used,
 				(uint64) LogicalTapeSetBlocks(hashed->spill.tapes) * BLCKSZ /
 					1024);
 	for (int i = 0; i < hashed->num_sets; i++)
-		dj_groups_list(&hashed->sets[i], !is_order_free);
+		dj_groups_list(&hashed->sets[i], !node->hash_ever_spilled);
 	hashed->set = 0;
 	hashed->position = 0;
 	MemoryContextSwitchTo(old);
@@ -500,5 +521,6 @@ dj_hashed_sink(AggState *node, const char **obstacle)
 	hashed->num_sets = node->num_hashes;
 	hashed->num_empty = num_empty;
 	hashed->states.num_sets = hashed->num_sets + num_empty;
+	hashed->states.num_empty = num_empty;
 	return &hashed->sink;
 }

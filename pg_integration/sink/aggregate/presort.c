@@ -166,10 +166,9 @@ check_aggregates(Presort *presort, AggState *node)
 		if (!dj_never_fails(plan, aggref->args) ||
 			!dj_never_fails(plan, aggref->aggfilter))
 			return "an aggregate's argument could raise an error, and the order decides which";
-		if (dj_is_presorted(trans)
-				? aggref->aggdistinct == NIL || aggref->aggfilter != NULL
-				: !dj_ignores_input_order(node, i) &&
-					  !dj_can_keep_values(node, i))
+		if (dj_is_presorted(trans) ? !dj_ignores_repeats(node, i)
+								   : !dj_ignores_input_order(node, i) &&
+										 !dj_can_keep_values(node, i))
 			return "an aggregate's result depends on the order of its input";
 		kept += !dj_is_presorted(trans) && !dj_ignores_input_order(node, i);
 	}

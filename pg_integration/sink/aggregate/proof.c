@@ -138,7 +138,7 @@ function_of(const Node *expr, List **operands)
 	return InvalidOid;
 }
 
-/* Only a table and a cast enforce a type's modifier. */
+/* Only a table and a cast enforce a modifier, and a varchar's pads nothing. */
 static bool
 has_enforced_typmod(const Plan *plan, const Node *expr)
 {
@@ -146,6 +146,7 @@ has_enforced_typmod(const Plan *plan, const Node *expr)
 	Oid function = function_of(expr, &operands);
 
 	return exprTypmod(expr) >= 0 &&
+		   (exprType(expr) == NUMERICOID || exprType(expr) == BPCHAROID) &&
 		   (function == F_NUMERIC_NUMERIC_INT4 ||
 			function == F_BPCHAR_BPCHAR_INT4_BOOL ||
 			(IsA(expr, Var) &&
@@ -396,6 +397,21 @@ dj_can_keep_values(const AggState *node, int transno)
 		   dj_has_one_form(node->ss.ps.plan, first_operand(trans)) &&
 		   (aggref->aggdistinct != NIL ||
 			get_typbyval(exprType((const Node *) first_operand(trans))));
+}
+
+/* Whether an aggregate over presorted rows needs each value just once. */
+bool
+dj_ignores_repeats(const AggState *node, int transno)
+{
+	const Aggref *aggref = node->pertrans[transno].aggref;
+	ListCell *cell;
+
+	/* The sort leaves out a value that is equal to a constant. */
+	foreach (cell, aggref->args)
+		if (!dj_has_one_form(node->ss.ps.plan,
+							 lfirst_node(TargetEntry, cell)->expr))
+			return false;
+	return aggref->aggdistinct != NIL && aggref->aggfilter == NULL;
 }
 
 /* For an aggregate that does not sort. */

@@ -19,6 +19,7 @@ select_context(const DjStates *states)
 	states->node->current_set = 0;
 }
 
+/* The server comes to the sets without keys first, in memory of their own. */
 static void
 advance(DJAggregation *base, uint64_t accumulator, uint64_t first_set,
 		void *const *groups)
@@ -26,11 +27,22 @@ advance(DJAggregation *base, uint64_t accumulator, uint64_t first_set,
 	DjStates *states = (DjStates *) base;
 	AggState *node = states->node;
 	int transno = (int) accumulator;
+	int num_keyed = states->num_sets - states->num_empty;
 
 	select_context(states);
 	if (!dj_accept_operands(node, transno, base->operands))
 		return;
-	for (int set = (int) first_set; set < states->num_sets; set++)
+	for (int set = Max((int) first_set, num_keyed); set < states->num_sets;
+		 set++)
+	{
+		if (groups[set] == states->nobody)
+			continue;
+		dj_select_set(node, false, set - num_keyed);
+		dj_advance_state(node, transno, (DJTransition *) groups[set] + transno,
+						 base->operands);
+		select_context(states);
+	}
+	for (int set = (int) first_set; set < num_keyed; set++)
 	{
 		if (groups[set] == states->nobody ||
 			(states->divert != NULL &&

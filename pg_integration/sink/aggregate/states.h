@@ -20,6 +20,7 @@ typedef struct DjStates
 	bool exact_sums;	  /* whether kernels may hold any */
 	bool before_sort;	  /* one more accumulator counts the rows */
 	int num_sets;
+	int num_empty; /* of them, which have no keys and come last */
 
 	DjAccumulator *accumulators;
 	int count;

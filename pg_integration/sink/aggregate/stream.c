@@ -10,7 +10,6 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "utils/fmgroids.h"
 
 #include "sink/aggregate/aggregate.h"
 #include "sink/aggregate/keys.h"
@@ -54,6 +53,16 @@ feed_values(Stream *stream, int transno)
 	kept->was_fed = true;
 }
 
+static inline void
+add_value(Stream *stream, int transno, const DJArgument *operand)
+{
+	DjValues *values = stream->kept[transno].values;
+
+	dj_values_add(values, 0, operand);
+	if (unlikely(values->is_full))
+		feed_values(stream, transno);
+}
+
 static bool
 keep_value(DjStates *states, int transno, void *group)
 {
@@ -62,16 +71,15 @@ keep_value(DjStates *states, int transno, void *group)
 
 	if (kept->values == NULL || ++kept->seen <= FEW_VALUES)
 		return false;
-	dj_values_add(kept->values, 0, states->base.operands);
-	if (unlikely(kept->values->is_full))
-		feed_values(stream, transno);
+	add_value(stream, transno, states->base.operands);
 	return true;
 }
 
 static void
-take_back_value(void *values, Datum value)
+take_back_value(void *stream, int transno, Datum value)
 {
-	dj_values_add(values, 0, &(DJArgument) {value, false});
+	add_value(stream, transno, &(DJArgument) {value, false});
+	dj_reset_memory(CurrentMemoryContext);
 }
 
 /*
@@ -85,12 +93,17 @@ count_values(Stream *stream, int transno)
 	AggState *node = stream->states.node;
 	DjValues *values = stream->kept[transno].values;
 
-	if (node->pertrans[transno].transfn_oid != F_INT8INC_ANY ||
+	if (dj_natural_accumulator(&node->pertrans[transno]) !=
+			DJ_ACCUMULATOR_Count ||
 		!values->is_distinct || stream->kept[transno].was_fed ||
 		stream->sink.passed_on + FEW_VALUES + DJ_VALUE_BATCH >
 			values->size / 8)
 		return false;
-	dj_drain_sort(node, transno, take_back_value, values);
+	dj_drain_sort(node, transno, take_back_value, stream);
+
+	/* A sink in front of a Sort below may have given the server many more. */
+	if (stream->kept[transno].was_fed)
+		return false;
 	dj_values_settle(values);
 	((DJTransition *) stream->group)[transno].value += values->count;
 	dj_values_reset(values);
