@@ -39,8 +39,17 @@ with start_server() as server:
         assert int(db.value("EXECUTE p")) == before + 2
         assert stats_since(db, counted)["aggregate"]["rows"]
 
-    labels = ", ".join(f"'{n}'" for n in range(400))
-    db.run(f"CREATE TYPE many AS ENUM ({labels})")
-    db.run("CREATE TABLE u AS SELECT unnest(enum_range(NULL::many)) AS a")
-    check(db, "SELECT * FROM u WHERE a < '9' OR a IS NULL", "qual")
-    expect_reason(db, "SELECT * FROM u WHERE a < '9'", "scan", "a call of enum_lt")
+    # Without a table of places, an odd OID is a rare case, or as a constant makes a call.
+    for count in (5, 400):
+        labels = ", ".join(f"'{n}'" for n in range(count))
+        db.run(f"CREATE TYPE e{count} AS ENUM ({labels})")
+        db.run(f"CREATE TABLE t{count} AS SELECT unnest(enum_range(NULL::e{count})) AS a")
+        db.run(f"INSERT INTO t{count} VALUES (NULL)")
+        for operator in OPERATORS:
+            check(db, f"SELECT * FROM t{count} WHERE a {operator} '3'", "scan", absent=["qual"])
+    db.run("ALTER TYPE e400 ADD VALUE 'odd' BEFORE '2'")
+    db.run("INSERT INTO t400 VALUES ('odd')")
+    assert ("odd",) in check(db, "SELECT * FROM t400 WHERE a < '3'", "scan").result.rows
+    check(db, "SELECT coalesce(a, b) < coalesce(b, a) FROM t", "project")
+    check(db, "SELECT * FROM t400 WHERE a < 'odd' OR a IS NULL", "qual")
+    expect_reason(db, "SELECT * FROM t400 WHERE a < 'odd'", "scan", "a call of enum_lt")
