@@ -104,6 +104,28 @@ def _groups(size: Size) -> Workload:
     return _built_in("groups", queries, rows=size.rows)
 
 
+def _calls(size: Size) -> Workload:
+    """Each query is "none" with one call more, which leaves its rows and groups as they are."""
+    calls = {
+        "function": "size_of(shop)",
+        "volatile": "random()",
+        "subquery": "(SELECT size FROM shops WHERE shops.id = shop)",
+        "hashed": "(shop IN (SELECT id FROM shops))::int",
+    }
+    select = (
+        "SELECT region, count(*), sum(price * quantity), avg(discount), max(id){argument}"
+        " FROM sales WHERE quantity > 0{qual} GROUP BY region{key}"
+    )
+    places = {"qual": " AND {} >= 0", "key": ", {} >= 0", "argument": ", count({})"}
+    none = dict.fromkeys(places, "")
+    queries = [Query("calls", "none", select.format_map(none))]
+    for (name, call), (place, form) in itertools.product(calls.items(), places.items()):
+        sql = select.format_map({**none, place: form.format(call)})
+        queries.append(Query("calls", f"{name}-{place}", sql))
+    hashing = {"enable_sort": "off"}
+    return _built_in("calls", [replace(q, settings=hashing) for q in queries], rows=size.rows)
+
+
 def _app(size: Size) -> Workload:
     # The data's days and months are UTC's.
     queries = [replace(query, settings={"timezone": "UTC"}) for query in built_in_queries("app")]
@@ -212,6 +234,7 @@ WORKLOADS: dict[str, Callable[[Size], Workload]] = {
     "ragged": _ragged,
     "groups": _groups,
     "numeric": _numeric,
+    "calls": _calls,
     "app": _app,
     "slower": _slower,
     "traps": _traps,
