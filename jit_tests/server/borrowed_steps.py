@@ -3,6 +3,7 @@
 
 from harness import EAGER, SWITCHING, check, start_server
 from plans import check_counts, expect_plan, kernels
+from sample import TOO_DEEP
 
 OBJECTS = """
     CREATE FUNCTION seen(anyelement) RETURNS anyelement LANGUAGE plpgsql
@@ -143,13 +144,18 @@ with start_server() as server:
     check(db, "SELECT b, sum(a + (SELECT v FROM u WHERE k = b)) FROM t GROUP BY b", "aggregate")
     check(db, "SELECT count(*) FILTER (WHERE ints[2] > 1), max(a::small) FROM t", "aggregate")
 
+    # A subplan's own kernels read no tuple, since a kernel around them would have none to give.
+    interpreted = f"SELECT * FROM t WHERE b + 1 IN (SELECT v FROM u) OR a > ({TOO_DEEP})"
+    (left,) = [k for k in kernels(db, interpreted, "project") if "(add " in str(k["description"])]
+    assert "(input scan values" in left["description"], left
+
     for query in (
         "SELECT a + rank() OVER (ORDER BY b), sum(n) OVER (ORDER BY a) * 2 FROM t",
         "SELECT grouping(a, b) + 1, b FROM t GROUP BY ROLLUP (b, a)",
         "SELECT count(*) + (SELECT v FROM u WHERE k = min(t.b)) FROM t GROUP BY a",
     ):
         check(db, query, "project")
-        assert all(k["reason"] is None for k in kernels(db, query, "project")[:1]), query
+        assert any("(add " in str(k["description"]) for k in kernels(db, query, "project")), query
 
     db.run("SET track_functions = 'all'")
     calls = "SELECT calls FROM pg_stat_xact_user_functions WHERE funcname = 'near'"

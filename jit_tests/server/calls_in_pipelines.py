@@ -69,3 +69,12 @@ with start_server() as server:
         "SELECT sum(length(t::text)) FROM t WHERE t IS NOT NULL",
     ):
         assert not check(db, query, "aggregate").stats["aggregate"]["pages"], query
+
+    # Above a sort, calls are made in the sorted order.
+    for methods in (only("sort"), only("hashagg")):
+        db.configure(methods)
+        for call in CALLS[2:]:
+            for place in PLACES[1:3]:
+                check(db, place.format(table="t", call=call), "aggregate")
+            check(db, f"SELECT s, count(DISTINCT {call}), sum(a) FROM t GROUP BY 1", "aggregate")
+    check(db, f"SELECT s, b, sum({CALLS[2]}) FROM t GROUP BY GROUPING SETS (s, b)", "aggregate")

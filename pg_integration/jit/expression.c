@@ -247,15 +247,12 @@ lower_expression(DjSite *site, StringInfo description)
 {
 	DjExpression *expr = (DjExpression *) site;
 	ExprState *state = expr->state;
-	DjNodeKernel kernel = {.site = site,
-						   .origin = {state, expr->econtext},
-						   .calls_when_rare = true};
+	DjNodeKernel kernel = {site, {state, expr->econtext}};
 	const char *refusal;
 	bool whole;
 
 	if (site->kind == DJ_KIND_QUAL)
 	{
-		kernel.kernel = "qual";
 		refusal = dj_lower_qual(&kernel, &whole);
 		expr->eval_kernel = whole ? eval_qual : eval_leading_clauses;
 		if (refusal == NULL && !whole)
@@ -263,7 +260,6 @@ lower_expression(DjSite *site, StringInfo description)
 	}
 	else
 	{
-		kernel.kernel = "project";
 		refusal = dj_lower_outputs(&kernel);
 		expr->eval_kernel = state->resultslot ? eval_projection : eval_value;
 	}

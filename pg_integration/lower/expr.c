@@ -69,21 +69,9 @@ lower_column(DjLowering *lowering, DjSource source, int number,
 static const DjTree *
 lower_var(DjLowering *lowering, const Var *var)
 {
-	DjSource source = dj_source_of(var);
-	List *targets = lowering->outer_targets;
-	const DjTree *tree;
-
 	if (var->varattno <= 0 || dj_is_old_or_new(var))
 		return NULL;
-	if (source != DJ_SOURCE_OUTER || targets == NIL)
-		return lower_column(lowering, source, var->varattno, var);
-
-	lowering->outer_targets = NIL;
-	tree = dj_lower_part(
-		lowering,
-		list_nth_node(TargetEntry, targets, var->varattno - 1)->expr);
-	lowering->outer_targets = targets;
-	return tree;
+	return lower_column(lowering, dj_source_of(var), var->varattno, var);
 }
 
 static const DjTree *
@@ -402,11 +390,9 @@ dj_lower_part(DjLowering *lowering, const void *node)
 const DjTree *
 dj_lower(DjLowering *lowering, const void *expr)
 {
-	DjLowering own = {lowering->query, lowering->interpreter,
-					  lowering->outer_targets};
+	DjLowering own = {lowering->query, lowering->interpreter};
 	DjMemory *memory = dj_plan_memory(own.query);
-	const void *addresses[] = {expr, own.outer_targets};
-	DjMemoKey key = {DJ_MEMO_EXPRESSION, sizeof(addresses), addresses};
+	DjMemoKey key = {DJ_MEMO_EXPRESSION, sizeof(expr), (void *) &expr};
 	const DjTree *tree = dj_recall(memory, key);
 	MemoryContext caller = CurrentMemoryContext;
 	MemoryContext scratch;
@@ -420,11 +406,9 @@ dj_lower(DjLowering *lowering, const void *expr)
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(scratch);
 
-	if (!own.is_transient && !own.is_local && dj_plan_owns(own.query, expr) &&
-		(own.outer_targets == NIL ||
-		 dj_plan_owns(own.query, own.outer_targets)))
+	if (!own.is_transient && !own.is_local && dj_plan_owns(own.query, expr))
 	{
-		key.head = dj_memory_copy(memory, addresses, sizeof(addresses));
+		key.head = dj_memory_copy(memory, key.head, key.head_length);
 		dj_remember(memory, key, (void *) tree);
 	}
 	return tree;

@@ -34,10 +34,12 @@ first_refusal(List *trees)
 static const char *
 require_gain(const DjNodeKernel *kernel)
 {
-	List *trees = kernel->sections[0].trees;
-	int flags = dj_flags_of(trees);
+	List *trees = kernel->trees;
+	int flags = 0;
 	ListCell *cell;
 
+	foreach (cell, trees)
+		flags |= ((const DjTree *) lfirst(cell))->flags;
 	if (first_refusal(trees) != NULL || (flags & DJ_TREE_COMPUTES) ||
 		(kernel->origin.interpreter->steps_len >= MANY_STEPS &&
 		 !(flags & DJ_TREE_CALLS)))
@@ -45,10 +47,27 @@ require_gain(const DjNodeKernel *kernel)
 	foreach (cell, trees)
 		for (DjSource source = 0; source < DJ_NUM_SOURCES; source++)
 			if (dj_reads_tuple(
-					kernel->site, kernel->origin.econtext, source,
+					kernel, source,
 					((const DjTree *) lfirst(cell))->columns[source]))
 				return NULL;
 	return dj_too_simple;
+}
+
+/* Those that can run ahead.  Why the next cannot becomes the site's reason. */
+static List *
+leading_clauses(DjSite *site, List *clauses)
+{
+	int count = 0;
+	const char *why = NULL;
+
+	while (count < list_length(clauses) &&
+		   (why = dj_why_not_ahead(list_nth(clauses, count))) == NULL)
+		count++;
+	if (count > 0 && why != NULL)
+		site->reason =
+			psprintf("covers the first %d of %d clauses; the next has %s",
+					 count, list_length(clauses), why);
+	return list_truncate(clauses, count);
 }
 
 const char *
@@ -58,7 +77,6 @@ dj_lower_qual(DjNodeKernel *kernel, bool *has_all_clauses)
 	DjLowering lowering = {kernel->site->query, state};
 	List *clauses = dj_lower_each(&lowering, (List *) state->expr);
 	const char *refusal = first_refusal(clauses);
-	const char *ignored;
 
 	*has_all_clauses = refusal == NULL;
 	if (clauses == NIL)
@@ -66,9 +84,10 @@ dj_lower_qual(DjNodeKernel *kernel, bool *has_all_clauses)
 
 	/* The interpreter repeats the leading clauses, so leave it their calls. */
 	if (refusal != NULL &&
-		(clauses = dj_leading_clauses(kernel->site, clauses, &ignored)) == NIL)
+		(clauses = leading_clauses(kernel->site, clauses)) == NIL)
 		return refusal;
-	kernel->sections[0] = (DjSection) {"where", clauses};
+	kernel->trees = clauses;
+	kernel->prefers_values = dj_belongs_to_subplan(state);
 	return require_gain(kernel);
 }
 
@@ -186,7 +205,8 @@ dj_lower_outputs(DjNodeKernel *kernel)
 		refusal = "an expression that the executor built itself";
 	else
 		trees = dj_trees(dj_lower(&lowering, state->expr));
-	kernel->sections[0] = (DjSection) {"output", trees};
-	kernel->prefers_values = list_length(trees) > MANY_OUTPUTS;
+	kernel->trees = trees;
+	kernel->prefers_values =
+		list_length(trees) > MANY_OUTPUTS || dj_belongs_to_subplan(state);
 	return refusal ? refusal : require_gain(kernel);
 }

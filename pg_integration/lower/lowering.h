@@ -9,7 +9,7 @@
 
 /*
  * Lowers a whole expression, or finds that it has been.  A lowering is set up
- * as (DjLowering) {query, interpreter, outer_targets}.
+ * as (DjLowering) {query, interpreter}.
  */
 extern const DjTree *dj_lower(DjLowering *lowering, const void *expr);
 

@@ -1,22 +1,11 @@
 /*
  * node.c
- *		A kernel for one plan node's current row, or for its table's pages.
+ *		A kernel for one plan node's current row.
  */
 #include "postgres.h"
 
 #include "lower/borrow.h"
 #include "lower/node.h"
-
-int
-dj_flags_of(List *trees)
-{
-	int flags = 0;
-	ListCell *cell;
-
-	foreach (cell, trees)
-		flags |= ((const DjTree *) lfirst(cell))->flags;
-	return flags;
-}
 
 const char *
 dj_why_not_ahead(const DjTree *tree)
@@ -26,23 +15,6 @@ dj_why_not_ahead(const DjTree *tree)
 	return call ? psprintf("%s, which cannot run ahead of its row",
 						   dj_describe_call(call))
 				: dj_why_refused(tree);
-}
-
-List *
-dj_leading_clauses(DjSite *site, List *clauses, const char **refusal)
-{
-	int count = 0;
-	const char *why = NULL;
-
-	while (count < list_length(clauses) &&
-		   (why = dj_why_not_ahead(list_nth(clauses, count))) == NULL)
-		count++;
-	*refusal = count == 0 ? why : NULL;
-	if (count > 0 && why != NULL)
-		site->reason =
-			psprintf("covers the first %d of %d clauses; the next has %s",
-					 count, list_length(clauses), why);
-	return list_truncate(clauses, count);
 }
 
 /* Whether the slot may be an outer join's virtual row of NULLs. */
@@ -73,16 +45,17 @@ is_read_many_times(const Plan *plan, DjSource source)
 
 /* Reading the tuple skips columns, but a slot's arrays can be better. */
 bool
-dj_reads_tuple(const DjSite *site, ExprContext *econtext, DjSource source,
-			   int columns)
+dj_reads_tuple(const DjNodeKernel *kernel, DjSource source, int columns)
 {
+	const DjSite *site = kernel->site;
+	ExprContext *econtext = kernel->origin.econtext;
 	const Plan *plan = site->node->plan;
 	const TupleTableSlot *slot;
 	DjSlotBinding binding = {.columns = columns};
 
 	if (columns == 0 || source == DJ_SOURCE_AGGREGATES ||
-		!dj_may_deform(site->query) || may_be_null_row(plan, source) ||
-		is_read_many_times(plan, source))
+		kernel->prefers_values || !dj_may_deform(site->query) ||
+		may_be_null_row(plan, source) || is_read_many_times(plan, source))
 		return false;
 
 	/* Grouping sets make columns NULL in the arrays alone. */
@@ -100,60 +73,34 @@ dj_reads_tuple(const DjSite *site, ExprContext *econtext, DjSource source,
 
 typedef struct Source
 {
-	int columns;
-	bool is_input;
+	int columns; /* 0 if it is no input */
 	DjInputForm form;
 	TupleDesc desc;
 } Source;
 
-static void
-add_sections(const DjNodeKernel *kernel, DjProgramKey *key, Source *sources)
+static Source
+add_source(const DjNodeKernel *kernel, DjProgramKey *key, DjSource source)
 {
-	for (int i = 0; i < DJ_MAX_SECTIONS; i++)
-	{
-		const DjSection *section = &kernel->sections[i];
-		ListCell *cell;
-
-		if (section->words == NULL)
-			continue;
-		appendStringInfo(&key->bytes, "(%s", section->words);
-		foreach (cell, section->forms)
-			appendStringInfo(&key->bytes, " %s", (const char *) lfirst(cell));
-		appendStringInfoChar(&key->bytes, ')');
-		dj_key_add_trees(key, section->trees);
-		foreach (cell, section->trees)
-			for (DjSource source = 0; source < DJ_NUM_SOURCES; source++)
-				sources[source].columns =
-					Max(sources[source].columns,
-						((const DjTree *) lfirst(cell))->columns[source]);
-	}
-}
-
-static void
-add_source(const DjNodeKernel *kernel, DjProgramKey *key, DjSource source,
-		   Source *use)
-{
-	ExprContext *econtext = kernel->origin.econtext;
+	Source use = {0};
 	DjSlotBinding slot;
+	ListCell *cell;
 
-	use->is_input = kernel->page ? source == DJ_SOURCE_SCAN : use->columns > 0;
-	if (!use->is_input)
-		return;
-	use->desc = kernel->page;
-	use->form =
-		kernel->page ? DJ_INPUT_PAGE
-		: !kernel->prefers_values &&
-				dj_reads_tuple(kernel->site, econtext, source, use->columns)
-			? DJ_INPUT_TUPLE
-			: DJ_INPUT_VALUES;
-	if (kernel->page == NULL && source != DJ_SOURCE_AGGREGATES)
+	foreach (cell, kernel->trees)
+		use.columns =
+			Max(use.columns, ((const DjTree *) lfirst(cell))->columns[source]);
+	if (use.columns == 0)
+		return use;
+	use.form = dj_reads_tuple(kernel, source, use.columns) ? DJ_INPUT_TUPLE
+														   : DJ_INPUT_VALUES;
+	dj_key_add_int(key, use.form);
+	if (source != DJ_SOURCE_AGGREGATES)
 	{
-		dj_bind_slot(&slot, source, econtext);
-		use->desc = slot.desc;
+		dj_bind_slot(&slot, source, kernel->origin.econtext);
+		use.desc = slot.desc;
 	}
-	dj_key_add_int(key, use->form);
-	if (use->desc != NULL)
-		dj_key_add_layout(key, use->desc, use->columns);
+	if (use.desc != NULL)
+		dj_key_add_layout(key, use.desc, use.columns);
+	return use;
 }
 
 static const DjProgram *
@@ -161,40 +108,21 @@ print_kernel(const DjNodeKernel *kernel, DjProgramKey *key,
 			 const Source *sources)
 {
 	static const char *const names[] = {"scan", "outer", "inner", "agg"};
+	bool is_qual = kernel->site->kind == DJ_KIND_QUAL;
 	DjPrinter printer;
 	DjScope scope = {0};
 
-	dj_printer_init(&printer, kernel->calls_when_rare);
+	dj_printer_init(&printer, true);
 	for (DjSource source = 0; source < DJ_NUM_SOURCES; source++)
-	{
-		if (sources[source].is_input)
+		if (sources[source].columns > 0)
 			scope.inputs[source] =
 				dj_add_input(&printer, names[source], sources[source].form,
 							 sources[source].desc);
-		else if (sources[source].columns > 0)
-			dj_refuse(&printer, "a column that is not on the page");
-	}
-	for (int i = 0; i < DJ_MAX_SECTIONS; i++)
-	{
-		const DjSection *section = &kernel->sections[i];
-		ListCell *cell;
-
-		if (section->words == NULL)
-			continue;
-		dj_open_section(&printer, section->words);
-		foreach (cell, section->trees)
-		{
-			if (section->forms != NIL)
-				dj_open(&printer,
-						list_nth(section->forms, foreach_current_index(cell)));
-			dj_print(&printer, &scope, lfirst(cell));
-			if (section->forms != NIL)
-				dj_close(&printer);
-		}
-		dj_close(&printer);
-	}
-	return dj_printer_finish(&printer, kernel->kernel, kernel->site->query,
-							 key);
+	dj_open_section(&printer, is_qual ? "where" : "output");
+	dj_print_each(&printer, &scope, kernel->trees);
+	dj_close(&printer);
+	return dj_printer_finish(&printer, is_qual ? "qual" : "project",
+							 kernel->site->query, key);
 }
 
 const char *
@@ -202,27 +130,24 @@ dj_describe_node(const DjNodeKernel *kernel, StringInfo description,
 				 DjFrame **frame)
 {
 	DjQuery *query = kernel->site->query;
-	Source sources[DJ_NUM_SOURCES] = {0};
+	Source sources[DJ_NUM_SOURCES];
 	const DjProgram *program;
 	DjProgramKey key;
 
-	dj_key_init(&key, kernel->kernel);
-	dj_key_add_int(&key, kernel->calls_when_rare);
-	add_sections(kernel, &key, sources);
+	dj_key_init(&key, "node");
+	dj_key_add_int(&key, kernel->site->kind);
+	dj_key_add_trees(&key, kernel->trees);
 	for (DjSource source = 0; source < DJ_NUM_SOURCES; source++)
-		add_source(kernel, &key, source, &sources[source]);
+		sources[source] = add_source(kernel, &key, source);
 	if ((program = dj_find_program(query, &key)) == NULL)
 		program = print_kernel(kernel, &key, sources);
 	if (program->refusal != NULL)
 		return program->refusal;
 
 	appendBinaryStringInfo(description, program->description, program->length);
-	*frame = dj_instantiate(query, program, &kernel->origin, &kernel->address);
-	if (kernel->page != NULL)
-		(*frame)->base.inputs[0].defaults = dj_column_defaults(kernel->page);
-	for (DjSource source = 0; kernel->page == NULL && source < DJ_NUM_SOURCES;
-		 source++)
-		if (sources[source].is_input)
+	*frame = dj_instantiate(query, program, &kernel->origin, NULL);
+	for (DjSource source = 0; source < DJ_NUM_SOURCES; source++)
+		if (sources[source].columns > 0)
 			dj_frame_bind_input(*frame, kernel->site, source,
 								sources[source].columns,
 								sources[source].form == DJ_INPUT_TUPLE,

@@ -97,7 +97,6 @@ typedef struct DjLowering
 {
 	DjQuery *query;
 	ExprState *interpreter; /* whose steps make the calls until now */
-	List *outer_targets;	/* what outer Vars stand for, or NIL */
 
 	/* About the expression that is being lowered. */
 	bool is_transient; /* a parameter's value has been seen */

@@ -91,6 +91,25 @@ dj_can_run_steps(const ExprState *state)
 		   (state->flags & EEO_FLAG_DIRECT_THREADED) == interpreter.threading;
 }
 
+bool
+dj_belongs_to_subplan(const ExprState *state)
+{
+	ListCell *cell;
+
+	foreach (cell, state->parent->subPlan)
+	{
+		const SubPlanState *plan = lfirst(cell);
+
+		if (state == plan->testexpr ||
+#if PG_VERSION_NUM < 180000
+			list_member_ptr(plan->args, state) ||
+#endif
+			(plan->projLeft != NULL && state == &plan->projLeft->pi_state))
+			return true;
+	}
+	return false;
+}
+
 int
 dj_count_fetches(ExprState *state)
 {

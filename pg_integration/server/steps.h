@@ -52,6 +52,12 @@ dj_window_number(const ExprState *state, const DjSpan *span)
 	return state->steps[span->own].d.window_func.wfstate->wfuncno;
 }
 
+/*
+ * Whether one of its node's subplans runs it.  It then gets a row that is
+ * deformed already, and perhaps in a slot that holds no tuple.
+ */
+extern bool dj_belongs_to_subplan(const ExprState *state);
+
 /* How many steps deform slots.  They come first. */
 extern int dj_count_fetches(ExprState *state);
 
