@@ -126,6 +126,11 @@ def _calls(size: Size) -> Workload:
     return _built_in("calls", [replace(q, settings=hashing) for q in queries], rows=size.rows)
 
 
+def _sorts(size: Size) -> Workload:
+    queries = [_unsent(query, size) for query in built_in_queries("sorts")]
+    return _built_in("sorts", queries, rows=size.rows)
+
+
 def _app(size: Size) -> Workload:
     # The data's days and months are UTC's.
     queries = [replace(query, settings={"timezone": "UTC"}) for query in built_in_queries("app")]
@@ -233,6 +238,7 @@ WORKLOADS: dict[str, Callable[[Size], Workload]] = {
     "filter": _filter,
     "ragged": _ragged,
     "groups": _groups,
+    "sorts": _sorts,
     "numeric": _numeric,
     "calls": _calls,
     "app": _app,

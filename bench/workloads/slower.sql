@@ -57,6 +57,7 @@ END $$;
 CREATE TABLE long_arrays AS SELECT i AS a, ARRAY(SELECT generate_series(i % 2, 400)) AS items FROM generate_series(1, 10000) i;
 SELECT format('CREATE TYPE country AS ENUM (%s)', string_agg(quote_literal(i), ', ')) FROM generate_series(1, 250) i \gexec
 CREATE TABLE visits AS SELECT (i % 250 + 1)::text::country AS c FROM generate_series(1, 1000) i;
+CREATE TABLE unsorted AS SELECT i AS a, abs(hashint4(i)) AS r, repeat('x', abs(hashint4(i)) % 600) COLLATE "C" AS nested FROM generate_series(1, 50000) i;
 
 VACUUM (FREEZE, ANALYZE);
 \endif
@@ -97,3 +98,12 @@ INSERT INTO slower VALUES ('first_item_of_long_arrays', 5, 'SELECT count(*) FROM
 INSERT INTO slower VALUES ('few_rows_of_a_large_enum', 200, $$SELECT count(*) FROM visits WHERE c < '100'$$);
 INSERT INTO slower VALUES ('nothing_but_borrowed_steps', 1, 'SELECT max((ARRAY[k, a])[2]), count(ROW(k, a)) FROM triples WHERE (k, a) > (5, 5)');
 INSERT INTO slower VALUES ('nothing_but_a_hashed_subplan', 1, 'SELECT count(*) FROM triples WHERE k NOT IN (SELECT x FROM dim)');
+INSERT INTO slower VALUES ('sort_of_sorted_rows', 2, 'SELECT a FROM triples ORDER BY a OFFSET 299990');
+INSERT INTO slower VALUES ('sort_with_every_key_twice', 5, 'SELECT a FROM unsorted ORDER BY r % 25000 OFFSET 49990');
+INSERT INTO slower VALUES ('sort_by_nested_prefixes', 2, 'SELECT a FROM unsorted ORDER BY nested OFFSET 49990');
+INSERT INTO slower VALUES ('sort_by_toasted_key', 1, 'SELECT a FROM compressed ORDER BY s OFFSET 49990');
+INSERT INTO slower VALUES ('sort_by_unencoded_key', 3, 'SELECT a FROM unsorted ORDER BY int4send(r) OFFSET 49990');
+INSERT INTO slower VALUES ('top_n_takes_every_row', 2, 'SELECT * FROM triples ORDER BY a DESC LIMIT 3');
+INSERT INTO slower VALUES ('many_tiny_sorts', 2, 'SELECT sum((SELECT a FROM triples WHERE k = o.a ORDER BY -a OFFSET 2)) FROM outer_rows o');
+INSERT INTO slower VALUES ('window_of_one_huge_frame', 1, 'SELECT a, count(*) OVER () FROM triples OFFSET 299990');
+INSERT INTO slower VALUES ('many_tiny_windows', 2, 'SELECT sum((SELECT rank() OVER (ORDER BY -a) FROM triples WHERE k = o.a OFFSET 2)) FROM outer_rows o');

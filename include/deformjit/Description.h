@@ -168,11 +168,17 @@ struct GroupingSet {
   std::vector<Expr> Keys;
 };
 
+struct OrderedKey {
+  Expr Column;
+  bool Descending, NullsFirst;
+};
+
 enum class SinkKind : uint8_t {
   Selection,
   Aggregate,
   Build,
   Output,
+  Sort,
   // The ends of the kernels for one node.
   Verdict,
   HostGroups
@@ -186,6 +192,8 @@ struct Sink {
   std::vector<Accumulator> Accumulators;
   std::vector<Expr> Hashes; ///< Of a join's keys.
   bool KeepsNulls = false;
+  std::vector<OrderedKey> Bound; ///< The keys that a sort's bound has.
+  bool DropsTies = false;        ///< With the bound.
 };
 
 /// What happens to each row of a kernel's inputs.

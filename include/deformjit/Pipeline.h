@@ -93,4 +93,17 @@ typedef struct DJAggregation {
   int32_t (*holds)(DJDatum datum, const char *bytes, size_t length);
 } DJAggregation;
 
+/// The state of a `sort` sink.
+typedef struct DJSort {
+  /// The keys of the last row that the sort keeps, or NULL while it keeps all.
+  /// Adding a row may change them.
+  const DJArgument *bound;
+  /// The `row` is written here before add_values is called.
+  DJDatum *values;
+  bool *isnull;
+  void (*add_values)(struct DJSort *);
+  /// For a sink without a `row`. The tuple is NULL unless the input is a page.
+  void (*add_input)(struct DJSort *, const void *tuple);
+} DJSort;
+
 #endif // DEFORMJIT_PIPELINE_H

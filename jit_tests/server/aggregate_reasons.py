@@ -16,7 +16,7 @@ with start_server() as server:
         ),
         ("SELECT DISTINCT ON (b) b, a FROM sample", "whichever row the sort puts first"),
     ]:
-        check(db, query.replace("sample", "sample WHERE a > 0"), "scan", absent=["aggregate"])
+        check(db, query.replace("sample", "sample WHERE a > 0"), "sort", absent=["aggregate"])
         expect_reason(db, query, "aggregate", reason)
     db.set("deformjit.aggregate", "off")
     expect_reason(db, "SELECT sum(a) FROM sample", "aggregate", "deformjit.aggregate is off")

@@ -63,7 +63,7 @@ with start_server() as server:
     # Time is counted once, in the node that sleeps, wherever that hangs in the plan.
     slow = "SELECT a FROM sample WHERE nap(a) < 2"
     for sql in (
-        f"{slow} ORDER BY c",
+        f"{slow} ORDER BY ARRAY[c]",  # No kernel takes the scan into this sort.
         f"WITH w AS MATERIALIZED ({slow}) SELECT * FROM w UNION ALL SELECT * FROM w",
         f"SELECT n FROM generate_series(1, 9) AS n WHERE n > ({slow}) ORDER BY -n",
         f"SELECT n FROM generate_series(1, 9) AS n WHERE n NOT IN ({slow})",
@@ -100,7 +100,8 @@ with start_server() as server:
     with admin.rolled_back({"deformjit.sample_rows": 2}):
         wait_until(is_dropped, "the governor has dropped the kernel")
 
-    lines = profile("SELECT * FROM parts WHERE b = 1 ORDER BY a")
+    with admin.rolled_back({"deformjit.sort": "off"}):
+        lines = profile("SELECT * FROM parts WHERE b = 1 ORDER BY a")
     scans = find(lines, "Seq Scan on partitions of parts")
     assert len(lines) == 3 and (scans["copies"], scans["kernel_rows"]) == ("20", str(ROWS)), lines
     with admin.rolled_back({"enable_partitionwise_aggregate": "on"}):

@@ -14,6 +14,8 @@ static std::unique_ptr<SinkEmitter> makeSink(Kernel &K, const Sink &S) {
     return makeAggregateSink(K, S);
   case SinkKind::Build:
     return makeBuildSink(K, S);
+  case SinkKind::Sort:
+    return makeSortSink(K, S);
   case SinkKind::Output:
     return makeOutputSink(K, S);
   case SinkKind::HostGroups:
@@ -59,6 +61,8 @@ SmallVector<const Expr *> PipelineEmitter::exprsInTurn() const {
       Add(S.Exprs);
   Add(P.End.Values);
   Add(P.End.Hashes);
+  for (const OrderedKey &Key : P.End.Bound)
+    Add(Key.Column);
   for (const GroupingSet &Set : P.End.Sets)
     Add(Set.Keys);
   for (const Accumulator &A : P.End.Accumulators) {

@@ -101,8 +101,7 @@ std::vector<Accumulator> deformjit::parseAccumulators(Source &S,
   return All;
 }
 
-/// What is evaluated only for some rows, or twice, must do nothing but read.
-static Expr parseColumn(Source &S, ExprParser &Exprs, const Form &F) {
+Expr deformjit::parseColumn(Source &S, ExprParser &Exprs, const Form &F) {
   Expr E = Exprs.parse(F);
   if (E.Op != Opcode::Column)
     S.fail(F, "expected a column; a 'project' stage can compute it");

@@ -10,6 +10,8 @@ namespace deformjit {
 /// \p F is an (accumulate ...).
 std::vector<Accumulator> parseAccumulators(Source &S, ExprParser &Exprs,
                                            const Form &F, bool InPipeline);
+/// What is evaluated only for some rows, or twice, must do nothing but read.
+Expr parseColumn(Source &S, ExprParser &Exprs, const Form &F);
 Sink parseAggregateSink(Source &S, ExprParser &Exprs, const Form &F);
 
 } // namespace deformjit

@@ -3,6 +3,7 @@
 #include "Pipelines.h"
 #include "Aggregates.h"
 #include "Joins.h"
+#include "Sorts.h"
 #include "deformjit/Pipeline.h"
 
 #include "llvm/ADT/Sequence.h"
@@ -95,7 +96,7 @@ void deformjit::parsePipeline(Source &S, ExprParser &Exprs, Description &D,
                               const Form *Stages, const Form &End) {
   // In the order of SinkKind.
   static constexpr StringLiteral SinkNames[] = {"selection", "aggregate",
-                                                "build", "output"};
+                                                "build", "output", "sort"};
   // There is nobody to hand a row back to, once a stage has worked on it.
   D.CallsWhenRare = true;
   if (Stages && S.expectCount(*Stages, 0, DJ_MAX_STAGES))
@@ -113,6 +114,8 @@ void deformjit::parsePipeline(Source &S, ExprParser &Exprs, Description &D,
     D.Flow.End = parseBuildSink(S, Exprs, F);
   else if (Kind == SinkKind::Output)
     D.Flow.End = parseOutputSink(S, Exprs, D, F);
+  else if (Kind == SinkKind::Sort)
+    D.Flow.End = parseSortSink(S, Exprs, F);
   else if (D.Flow.Stages.empty() ||
            D.Flow.Stages.back().Kind != StageKind::Select)
     S.fail(F, "'selection' follows 'select' stages, and no others");

@@ -75,6 +75,8 @@ static const struct
 				  {T_MergeJoin, "Merge Join"},
 				  {T_HashJoin, "Hash Join"},
 				  {T_Hash, "Hash"},
+				  {T_Sort, "Sort"},
+				  {T_IncrementalSort, "Incremental Sort"},
 				  {T_Agg, "Aggregate"},
 				  {T_Group, "Group"},
 				  {T_WindowAgg, "WindowAgg"},

@@ -18,6 +18,9 @@
 #include "source/heap.h"
 #include "source/index.h"
 #include "stage/join/hash.h"
+#include "sink/sort/sort.h"
+#include "source/heap.h"
+#include "source/window/window.h"
 #include "stage/scan.h"
 
 /* A little more than one descent of an index, or a few hundred rows. */
@@ -78,6 +81,28 @@ add_aggregate(DjQuery *query, AggState *node)
 		dj_note_obstacle(query, DJ_KIND_AGGREGATE, &node->ss.ps, obstacle);
 }
 
+/* Returns NULL, having said why, if sorts are left to the server. */
+static DjSink *
+sort_sink(DjQuery *query, PlanState *state)
+{
+	if (dj_sort_enabled)
+		return IsA(state, SortState)
+				   ? dj_sort_sink((SortState *) state)
+				   : dj_incremental_sort_sink((IncrementalSortState *) state);
+	dj_note_obstacle(query, DJ_KIND_SORT, state, "deformjit.sort is off");
+	return NULL;
+}
+
+static void
+add_sort(DjQuery *query, PlanState *state, PlanState *parent)
+{
+	DjSink *sink = sort_sink(query, state);
+
+	if (parent != NULL)
+		sink = dj_presort_sink((SortState *) state, parent, sink);
+	host_sink(query, state, sink);
+}
+
 static void
 add_hash_join(DjQuery *query, DjNode *node)
 {
@@ -106,10 +131,12 @@ add_sinks(DjQuery *query, PlanState *state)
 
 	if (IsA(state, AggState))
 		add_aggregate(query, (AggState *) state);
+	if (IsA(state, SortState) || IsA(state, IncrementalSortState))
+		add_sort(query, state, dj_make_node(query, state)->grouper);
 	if ((IsA(state, AggState) || IsA(state, GroupState) ||
 		 IsA(state, UniqueState)) &&
 		IsA(input, SortState) && dj_aggregate_enabled)
-		host_sink(query, input, dj_presort_sink((SortState *) input, state));
+		dj_make_node(query, input)->grouper = state;
 }
 
 static bool
@@ -231,6 +258,8 @@ cut(PlanState *state, void *context)
 		dj_index_source(node);
 	else if (IsA(state, IndexOnlyScanState))
 		dj_index_only_source(node);
+	if (IsA(state, WindowAggState))
+		dj_window_source(node);
 	dj_own_node(node);
 	if (prunes_while_running(state))
 		cut_partitions(query, node);

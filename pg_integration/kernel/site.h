@@ -82,6 +82,14 @@ extern void dj_site_stop(DjSite *site, const char *reason);
 extern void dj_site_hand_back(DjSite *site, int rows);
 extern const char *dj_site_why_interpreted(const DjSite *site);
 
+/* For a site that needs no kernel: counts rows that it has done. */
+static inline void
+dj_site_credit(DjSite *site, int rows)
+{
+	site->state = DJ_SITE_STOPPED;
+	site->rows += rows;
+}
+
 /*
  * Counts rows, and returns whether the kernel is to take the next ones.
  *  It may wait, so no buffer lock may be held.

@@ -72,6 +72,8 @@ offer(DjNode *node, TupleTableSlot *row)
 {
 	DjSink *sink = node->sink;
 
+	if (sink->takes_slots && node->next == NULL)
+		return false;
 	if (unlikely(node->rows == NULL))
 		node->rows = dj_rows_pipeline(node->state, sink);
 	if (dj_offer_row(node->rows, row))

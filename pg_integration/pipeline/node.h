@@ -30,7 +30,8 @@ struct DjNode
 	DjPipeline
 		*rows; /* for those that no earlier source has had a kernel for */
 
-	DjSink *host; /* that this node is the end of */
+	DjSink *host;		/* that this node is the end of */
+	PlanState *grouper; /* the parent of a Sort, if it only groups rows */
 	bool is_cut;
 	bool is_join; /* it may ask for many rows, or none, for one of its own */
 

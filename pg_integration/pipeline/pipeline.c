@@ -66,6 +66,10 @@ write_script(DjPipeline *pipeline, DjScript *script, int never_ahead)
 		sink->methods->describe(sink, script);
 		if (sink->runs_user_code)
 			dj_script_runs_user_code(script);
+
+		/* Preparing may have made it another kind of sink. */
+		pipeline->site.kind = sink->kind;
+		pipeline->site.node = sink->node;
 	}
 	else
 	{

@@ -87,6 +87,7 @@ struct DjSink
 	bool runs_user_code;
 	bool is_prepared;
 	bool is_optional; /* its input's methods matter only once it is opened */
+	bool takes_slots; /* as fast as from a kernel that has no stages */
 
 	/* It may stop at any row, so no stage must have worked on that. */
 	bool stops;

@@ -21,7 +21,8 @@ typedef struct DjScript
 	int ahead_flags; /* of those that run ahead of their row */
 	int never_ahead; /* flags that keep a tree from that */
 	bool reads_pages;
-	bool is_ahead; /* nothing has had to wait for its row's turn yet */
+	bool reads_stand_ins; /* for rows that the server has as values only */
+	bool is_ahead;		  /* nothing has had to wait for its row's turn yet */
 
 	/* The row as the next stage gets it; without "columns", the input's. */
 	TupleDesc row;

@@ -20,6 +20,7 @@ int dj_engine;
 bool dj_scan_enabled;
 bool dj_aggregate_enabled;
 bool dj_join_enabled;
+bool dj_sort_enabled;
 bool dj_log_stats;
 int dj_lookup_rows;
 int dj_compile_rows;
@@ -88,6 +89,9 @@ dj_define_settings(void)
 	DJ_DEFINE_SETTING(Bool, "deformjit.join", 0, NULL,
 					  "Fuses joins with their inputs.", NULL, &dj_join_enabled,
 					  true, PGC_USERSET);
+	DJ_DEFINE_SETTING(Bool, "deformjit.sort", 0, NULL,
+					  "Speeds up sorts and window functions.", NULL,
+					  &dj_sort_enabled, true, PGC_USERSET);
 	DJ_DEFINE_SETTING(Bool, "deformjit.log_stats", 0, NULL,
 					  "Logs each process's counters when it exits.", NULL,
 					  &dj_log_stats, false, PGC_SUSET);

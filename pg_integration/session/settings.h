@@ -28,6 +28,7 @@ extern int dj_engine;
 extern bool dj_scan_enabled;
 extern bool dj_aggregate_enabled;
 extern bool dj_join_enabled;
+extern bool dj_sort_enabled;
 extern bool dj_log_stats;
 extern int dj_lookup_rows;
 extern int dj_compile_rows;

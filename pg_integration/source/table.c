@@ -13,6 +13,7 @@ static void
 describe(DjPipeline *pipeline, DjScript *script)
 {
 	dj_script_input(script, DJ_INPUT_PAGE, dj_scanned_desc(pipeline->source));
+	script->reads_stand_ins = IsA(pipeline->source, IndexOnlyScanState);
 	dj_describe_scan(pipeline, script, pipeline->source);
 }
 

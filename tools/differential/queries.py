@@ -7,6 +7,7 @@ from random import Random
 from . import aggregates, indexes, joins
 from .expressions import Expressions, Scope
 from .schemas import Table
+from .sorts import Sorts
 from .time_and_numbers import TIME_ZONES
 from .values import INTEGERS, Values
 
@@ -27,6 +28,7 @@ _VARIATIONS = (
     (0.1, {"deformjit.scan": "off"}),
     (0.1, {"deformjit.aggregate": "off"}),
     (0.03, {"deformjit.join": "off"}),
+    (0.05, {"deformjit.sort": "off"}),
     (0.03, {"jit_tuple_deforming": "off"}),
 )
 
@@ -80,7 +82,8 @@ class _Writer:
         random = self._values.random
         moves = ("FORWARD", "FORWARD", "FORWARD", "BACKWARD", "ABSOLUTE")
         fetches = [f"FETCH {random.choice(moves)} {random.randint(1, 60)} FROM c" for _ in range(6)]
-        return [f"DECLARE c SCROLL CURSOR FOR {self._select()}", *fetches, "FETCH ALL FROM c"]
+        select = self._select().removesuffix(" FOR UPDATE")
+        return [f"DECLARE c SCROLL CURSOR FOR {select}", *fetches, "FETCH ALL FROM c"]
 
     def _modifying(self) -> list[str]:
         # The first run leaves dead rows, which must not change the second's plan.
@@ -120,6 +123,10 @@ class _Writer:
     def _select(self) -> str:
         if self._shape.random() < _JOINS_SHARE:
             return self._joins().select(self._limit(0.3))
+        if self._shape.random() < 0.2:
+            source, scope = self._source()
+            sorts = Sorts(self._shape, self._expressions, scope, source + self._where(scope))
+            return sorts.select(self._values.random)
         forms = (self._rows, self._groups, self._rescans, self._nested_groups, self._distinct)
         (form,) = self._shape.choices(forms, (42, 42, 9, 4, 3))
         return form()

@@ -17,7 +17,7 @@ from pgsandbox import (
 )
 
 # A transition kernel only stands in for an aggregate one, and btree kernels are off by default.
-MAIN_KINDS = ("deform", "qual", "project", "scan", "aggregate", "join")
+MAIN_KINDS = ("deform", "qual", "project", "scan", "aggregate", "join", "sort")
 
 _PROJECT = Path(__file__).resolve().parents[2]
 _COUNTERS = re.compile(r"LOG:  deformjit (\w+) kernels: (.*)")

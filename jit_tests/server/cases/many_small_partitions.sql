@@ -1,5 +1,5 @@
 -- Checks that statements over hundreds of small partitions, pruned or not, give the same answers and pay nothing per partition.
--- RUN: %compare-script %s scan aggregate
+-- RUN: %compare-script %s sort aggregate
 SET max_parallel_workers_per_gather = 0;
 CREATE TABLE reading (day int NOT NULL, sensor int, value float8, state text) PARTITION BY RANGE (day);
 DO $$ BEGIN FOR p IN 0..399 LOOP EXECUTE format('CREATE TABLE reading_%s PARTITION OF reading FOR VALUES FROM (%s) TO (%s)', p, p, p + 1); END LOOP; END $$;

@@ -1,6 +1,6 @@
 -- Guards NULLs on either side of each null-bitmap byte and word boundary, and rows of 1,600 columns
 -- whose header is longer than 127 bytes.
--- RUN: %compare-script %s scan aggregate
+-- RUN: %compare-script %s sort aggregate
 \pset null '~'
 SELECT format('CREATE TABLE m (id int NOT NULL, %s)', string_agg(format('c%s %s', c,
   (ARRAY['int2', 'int8', 'int4', 'numeric', 'float8'])[c % 5 + 1]), ', ' ORDER BY c)) FROM generate_series(2, 72) c \gexec

@@ -1,5 +1,5 @@
 -- Checks ORDER BY with LIMIT when the cut falls on NULLs, NaNs, infinities or ties, also when the first pages hold nothing else.
--- RUN: %compare-script %s scan project
+-- RUN: %compare-script %s sort
 SET max_parallel_workers_per_gather = 0;
 CREATE TABLE score AS SELECT i AS id,
   CASE WHEN i <= 600 THEN 'NaN' WHEN i % 9001 = 0 THEN NULL WHEN i % 7001 = 0 THEN '-Infinity' WHEN i % 6007 = 0 THEN '-0' ELSE ((i * 37) % 1000)::float8 END AS f,

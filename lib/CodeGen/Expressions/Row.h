@@ -40,6 +40,9 @@ public:
     Start = K.GetInsertBlock();
   }
 
+  /// The header of an input that is a tuple.
+  Value *tuple(unsigned Input) const { return Inputs[Input]->Tuple; }
+
   /// Later calls must be emitted in code that this one's dominates.
   SqlValue evaluate(const Expr &E);
   /// Evaluates \p E once, and passes it to \p Fast without packing it. After a

@@ -22,6 +22,7 @@ public:
 
 std::unique_ptr<SinkEmitter> makeAggregateSink(Kernel &K, const Sink &S);
 std::unique_ptr<SinkEmitter> makeBuildSink(Kernel &K, const Sink &S);
+std::unique_ptr<SinkEmitter> makeSortSink(Kernel &K, const Sink &S);
 std::unique_ptr<SinkEmitter> makeOutputSink(Kernel &K, const Sink &S);
 std::unique_ptr<SinkEmitter> makeHostGroupsSink(Kernel &K, const Sink &S);
 

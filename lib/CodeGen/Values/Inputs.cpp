@@ -42,13 +42,15 @@ private:
 class TupleReader final : public InputReader {
 public:
   /// A plain tuple comes without a header.
-  TupleReader(Kernel &K, unsigned Input, unsigned Wanted, Value *Data,
-              std::unique_ptr<TupleHeader> AnyHeader)
+  TupleReader(Kernel &K, unsigned Input, unsigned Wanted, Value *Start,
+              Value *Data, std::unique_ptr<TupleHeader> AnyHeader)
       : K(K), Input(Input), Layout(K.description().Inputs[Input].Layout),
         Header(std::move(AnyHeader)),
         Spans(Layout.spans(Header ? Assumption::Hints : Assumption::NoNulls,
                            Wanted)),
-        Walker(K, Layout, Header.get(), Data, K.getInt64(0)) {}
+        Walker(K, Layout, Header.get(), Data, K.getInt64(0)) {
+    Tuple = Start;
+  }
 
   void locate(unsigned Count) override;
   SqlValue read(unsigned Column) override;
@@ -132,8 +134,8 @@ std::unique_ptr<InputReader> deformjit::readPlainTuple(Kernel &K,
                                                        unsigned Input,
                                                        Value *Tuple,
                                                        unsigned Wanted) {
-  return std::make_unique<TupleReader>(K, Input, Wanted, plainData(K, Tuple),
-                                       nullptr);
+  return std::make_unique<TupleReader>(K, Input, Wanted, Tuple,
+                                       plainData(K, Tuple), nullptr);
 }
 
 std::unique_ptr<InputReader> deformjit::readAnyTuple(Kernel &K, unsigned Input,
@@ -145,6 +147,6 @@ std::unique_ptr<InputReader> deformjit::readAnyTuple(Kernel &K, unsigned Input,
                                           Assumption::Hints)),
             HandBack, Odds::Unlikely);
   Value *Data = Header->data();
-  return std::make_unique<TupleReader>(K, Input, Wanted, Data,
+  return std::make_unique<TupleReader>(K, Input, Wanted, Tuple, Data,
                                        std::move(Header));
 }

@@ -20,6 +20,8 @@ public:
   /// every later read.
   virtual void locate(unsigned Count) = 0;
   virtual SqlValue read(unsigned Column) = 0;
+
+  Value *Tuple = nullptr; ///< Its header, if it has one.
 };
 
 std::unique_ptr<InputReader> readValues(Kernel &K, unsigned Input);

@@ -16,7 +16,8 @@ extern DjSink *dj_stream_sink(AggState *node, const char **obstacle);
 extern DjSink *dj_hashed_sink(AggState *node, const char **obstacle);
 
 /* For the input of a Sort under an Agg, Group or Unique node. */
-extern DjSink *dj_presort_sink(SortState *sort, PlanState *parent);
+extern DjSink *dj_presort_sink(SortState *sort, PlanState *parent,
+							   DjSink *sorting);
 
 /* Only advances the states that the node has found for a row. */
 extern DjSink *dj_transition_sink(AggState *node);

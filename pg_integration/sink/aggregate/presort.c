@@ -36,6 +36,7 @@ typedef struct Presort
 	TupleTableSlot *row;
 	DjValues **values; /* by state; NULL where there are none */
 	const char *refusal;
+	DjSink *sorting; /* for the rows that are not hashed; may be NULL */
 
 	/* For one pass over the input. */
 	MemoryContext context;
@@ -252,6 +253,18 @@ prepare(DjSink *sink)
 	presort->tables[0] = &presort->table.base;
 	dj_states_prepare(&presort->states, sink);
 	presort->refusal = find_obstacle(presort);
+	if (presort->refusal == NULL)
+		return;
+
+	presort->refusal = psprintf("sorted, not hashed: %s", presort->refusal);
+	if (presort->sorting == NULL)
+		return;
+	dj_note_obstacle((DjQuery *) input->state->es_jit, sink->kind, sink->node,
+					 presort->refusal);
+	presort->sorting->methods->prepare(presort->sorting);
+	sink->kind = presort->sorting->kind;
+	sink->node = presort->sorting->node;
+	sink->takes_slots = presort->sorting->takes_slots;
 }
 
 static void
@@ -261,8 +274,10 @@ describe(DjSink *sink, DjScript *script)
 
 	if (presort->refusal != NULL)
 	{
-		dj_script_refuse(script,
-						 psprintf("sorted, not hashed: %s", presort->refusal));
+		if (presort->sorting != NULL)
+			presort->sorting->methods->describe(presort->sorting, script);
+		else
+			dj_script_refuse(script, presort->refusal);
 		return;
 	}
 	dj_script_open(script, "aggregate");
@@ -278,6 +293,8 @@ open_presort(DjSink *sink, DjPipeline *pipeline)
 	Presort *presort = (Presort *) sink;
 	DjStates *states = &presort->states;
 
+	if (presort->refusal != NULL)
+		return presort->sorting->methods->open(presort->sorting, pipeline);
 	if (!dj_states_adopt(states, pipeline))
 		return false;
 	pipeline->site.reason = "hashed, so that only the groups were sorted";
@@ -293,11 +310,21 @@ open_presort(DjSink *sink, DjPipeline *pipeline)
 	return true;
 }
 
+static bool
+take(DjSink *sink, TupleTableSlot *row)
+{
+	DjSink *sorting = ((Presort *) sink)->sorting;
+
+	return sorting != NULL && sorting->methods->take(sorting, row);
+}
+
 static void
 end(DjSink *sink)
 {
 	Presort *presort = (Presort *) sink;
 
+	if (presort->sorting != NULL)
+		presort->sorting->methods->end(presort->sorting);
 	if (!presort->has_table)
 		return;
 	if (presort->hidden.buckets != NULL)
@@ -416,7 +443,10 @@ produce(DjSink *sink, PlanState *node, ExecProcNodeMtd stock)
 		MemoryContextSwitchTo(old);
 	}
 
-	row = stock(node);
+	row =
+		presort->sorting
+			? presort->sorting->methods->produce(presort->sorting, node, stock)
+			: stock(node);
 	if (presort->unmerged == 0 || TupIsNull(row))
 		return row;
 	old = MemoryContextSwitchTo(sink->memory->ecxt_per_tuple_memory);
@@ -431,24 +461,26 @@ produce(DjSink *sink, PlanState *node, ExecProcNodeMtd stock)
 	return row;
 }
 
+/* Returns "sorting", the node's own sink or NULL, if it can never hash. */
 DjSink *
-dj_presort_sink(SortState *sort, PlanState *parent)
+dj_presort_sink(SortState *sort, PlanState *parent, DjSink *sorting)
 {
 	static const DjSinkMethods methods = {
-		prepare, describe, open_presort, NULL, NULL, end, produce};
+		prepare, describe, open_presort, NULL, take, end, produce};
 	AggState *node = IsA(parent, AggState) ? (AggState *) parent : NULL;
 	Presort *presort;
 
 	/* Its rows could be read again, or its hash tables could spill. */
 	if (sort->randomAccess || (node != NULL && node->num_hashes > 0))
-		return NULL;
+		return sorting;
 
 	presort = palloc0(sizeof(Presort));
 	presort->sink = (DjSink) {.methods = &methods,
 							  .kind = DJ_KIND_AGGREGATE,
 							  .node = parent,
-							  .is_optional = true};
+							  .is_optional = sorting == NULL};
 	presort->sort = sort;
+	presort->sorting = sorting;
 	dj_states_init(&presort->states, node, NULL);
 	presort->states.before_sort = true;
 	presort->states.base.add_group = add_group;

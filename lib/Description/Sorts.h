@@ -1,0 +1,14 @@
+//===- Sorts.h - Parsing the sink that feeds a sort -----------------------===//
+
+#ifndef DEFORMJIT_LIB_DESCRIPTION_SORTS_H
+#define DEFORMJIT_LIB_DESCRIPTION_SORTS_H
+
+#include "Expressions.h"
+
+namespace deformjit {
+
+Sink parseSortSink(Source &S, ExprParser &Exprs, const Form &F);
+
+} // namespace deformjit
+
+#endif // DEFORMJIT_LIB_DESCRIPTION_SORTS_H
