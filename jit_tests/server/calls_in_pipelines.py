@@ -78,3 +78,10 @@ with start_server() as server:
                 check(db, place.format(table="t", call=call), "aggregate")
             check(db, f"SELECT s, count(DISTINCT {call}), sum(a) FROM t GROUP BY 1", "aggregate")
     check(db, f"SELECT s, b, sum({CALLS[2]}) FROM t GROUP BY GROUPING SETS (s, b)", "aggregate")
+
+    # A join's keys, quals and columns may read both sides.
+    db.configure(only("hashjoin"))
+    both = "(SELECT seen(v.k + a + u.k) FROM u AS v WHERE v.k = b)"
+    for kind in ("INNER", "LEFT"):
+        join = f"t {kind} JOIN u ON (b + 1)::small % 2 = k % 2 AND {both} > 9"
+        check_on_pages(db, f"SELECT name, sum({both}), max(md5(s || name)) FROM {join} GROUP BY 1")
