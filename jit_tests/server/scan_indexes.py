@@ -1,6 +1,7 @@
 # Bitmap, index and index-only scans feed page kernels, and do the same work as the server's.
 # RUN: %python %s
 
+from btrees import VERIFY
 from harness import EAGER, INTERPRETED, SWITCHING, attempt_with, check, start_server
 from plans import PARALLEL, check_counts, expect_plan, explain, nodes, only
 
@@ -118,6 +119,18 @@ with start_server({"max_parallel_workers_per_gather": 0}) as server:
         check_query(db, plan, "Index Scan", sql, kind)
     lossy = explain(db, RECHECKED[-1][1], {**EAGER, **LOSSY})
     assert any(n.get("Lossy Heap Blocks") and n["Exact Heap Blocks"] for n in nodes(lossy))
+
+    # A list of matches outgrows its estimate, and becomes the bitmap that it stood for.
+    guessed = "SELECT id FROM {} WHERE id BETWEEN (SELECT 5) AND (SELECT {}) AND id % 3 > 0"
+    for table, plan in (("t", BITMAP), ("wide", BITMAP), ("wide", LOSSY)):
+        for last in (90, 1100, 4800):
+            check_query(db, plan, "Bitmap Index", guessed.format(table, last), "scan")
+    with db.rolled_back(BITMAP):
+        check(db, COMMON[6][0], "btree", settings=VERIFY)
+        # A new session does not know where pages are, and reads ahead.
+        fresh = server.connect()
+        sql = guessed.format("wide", 700)
+        assert attempt_with(fresh, {**EAGER, **BITMAP}, sql) == db.run(sql)
 
     for plan in (INDEX, INDEX_ONLY):
         with db.rolled_back(plan):

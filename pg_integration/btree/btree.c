@@ -113,6 +113,15 @@ dj_btree_attach(DjQuery *query, PlanState *node)
 					scan->ioss_RelationDesc, &scan->ioss_ScanDesc,
 					scan->ioss_ScanKeys, scan->ioss_NumScanKeys);
 	}
+	else if (IsA(node, BitmapIndexScanState))
+	{
+		BitmapIndexScanState *scan = (BitmapIndexScanState *) node;
+
+		/* Only where a list stands in for its bitmap; see server/tids.h. */
+		attach_scan(query, node, ForwardScanDirection, scan->biss_RelationDesc,
+					&scan->biss_ScanDesc, scan->biss_ScanKeys,
+					scan->biss_NumScanKeys);
+	}
 	else if (IsA(node, ModifyTableState) && dj_btree_mode == DJ_BTREE_WRITE)
 		attach_modify(query, (ModifyTableState *) node);
 }

@@ -25,12 +25,18 @@
 #define uses_stream(scan) ((scan)->meets_disk)
 
 static void
-begin_iterating(BitmapHeapScanState *node)
+begin_scan(BitmapHeapScanState *node)
 {
 	if (node->ss.ss_currentScanDesc == NULL)
 		node->ss.ss_currentScanDesc =
 			table_beginscan_bm(node->ss.ss_currentRelation,
 							   node->ss.ps.state->es_snapshot, 0, NULL);
+	node->ss.ss_currentScanDesc->st.rs_tbmiterator = (TBMIterator) {0};
+}
+
+static void
+begin_iterating(BitmapHeapScanState *node)
+{
 	node->ss.ss_currentScanDesc->st.rs_tbmiterator =
 		tbm_begin_iterate(node->tbm, NULL, InvalidDsaPointer);
 }
@@ -69,6 +75,14 @@ read_from_stream(DjBitmapScan *scan, DjBitmapPage *page)
 {
 	void *result;
 
+	if (scan->has_list)
+	{
+		if (scan->tids.next == scan->tids.count)
+			return false;
+		scan->node->tbm = dj_tids_to_bitmap(&scan->tids);
+		scan->has_list = false;
+		begin_iterating(scan->node);
+	}
 	scan->heap->rs_cbuf =
 		read_stream_next_buffer(scan->heap->rs_read_stream, &result);
 	if (!BufferIsValid(scan->heap->rs_cbuf))
@@ -86,7 +100,7 @@ read_from_stream(DjBitmapScan *scan, DjBitmapPage *page)
 #define read_from_stream(scan, page) false
 
 static void
-begin_iterating(BitmapHeapScanState *node)
+begin_scan(BitmapHeapScanState *node)
 {
 #if PG_VERSION_NUM >= 170000
 	if (node->ss.ss_currentScanDesc == NULL)
@@ -94,8 +108,12 @@ begin_iterating(BitmapHeapScanState *node)
 			table_beginscan_bm(node->ss.ss_currentRelation,
 							   node->ss.ps.state->es_snapshot, 0, NULL, true);
 #endif
+}
+
+static void
+begin_iterating(BitmapHeapScanState *node)
+{
 	node->tbmiterator = tbm_begin_iterate(node->tbm);
-	node->tbmres = NULL;
 }
 
 static bool
@@ -164,10 +182,14 @@ dj_bitmap_take_over(DjBitmapScan *scan)
 
 	/* The server may have begun to read ahead. */
 	scan->meets_disk = node->initialized;
+	scan->has_list = false;
 	if (!node->initialized)
 	{
-		node->tbm = (TIDBitmap *) MultiExecProcNode(outerPlanState(node));
-		begin_iterating(node);
+		begin_scan(node);
+		node->tbm = dj_find_matches(node, &scan->tids);
+		scan->has_list = node->tbm == NULL;
+		if (!scan->has_list)
+			begin_iterating(node);
 		node->initialized = true;
 	}
 	scan->heap = (HeapScanDesc) node->ss.ss_currentScanDesc;
@@ -197,6 +219,14 @@ enlarge_queue(DjBitmapScan *scan, uint32 length)
 		pfree(old.queue);
 }
 
+static inline bool
+iterate_list(DjBitmapScan *scan, DjBitmapPage *page)
+{
+	page->needs_recheck = false;
+	page->count = dj_tids_next_block(&scan->tids, &page->block, page->lines);
+	return page->count > 0;
+}
+
 /* A wrong guess is not known yet, as checking it would wait for memory. */
 static void
 fill_queue(DjBitmapScan *scan, int64 demand)
@@ -212,7 +242,7 @@ fill_queue(DjBitmapScan *scan, int64 demand)
 		DjBitmapPage *page = queued(scan, scan->end);
 		const char *data;
 
-		if (!iterate(scan, page))
+		if (!(scan->has_list ? iterate_list(scan, page) : iterate(scan, page)))
 		{
 			scan->is_exhausted = true;
 			break;
@@ -365,9 +395,12 @@ dj_bitmap_turn_page(DjBitmapScan *scan, int64 demand)
 
 /* Only at the end of a pass. */
 void
-dj_bitmap_free_queue(DjBitmapScan *scan)
+dj_bitmap_free_memory(DjBitmapScan *scan)
 {
 	pfree(scan->queue);
 	scan->queue = NULL;
 	scan->capacity = 0;
+	if (scan->tids.items != NULL)
+		pfree(scan->tids.items);
+	scan->tids = (DjTids) {0};
 }

@@ -12,6 +12,7 @@
 #include "nodes/execnodes.h"
 
 #include "server/buffers.h"
+#include "server/tids.h"
 
 typedef struct DjBitmapPage
 {
@@ -36,6 +37,8 @@ typedef struct DjBitmapScan
 	uint32 prefetched; /* up to here, their rows have been asked for */
 	uint32 located;	   /* and to here, their buffers */
 	uint32 end;
+	DjTids tids;
+	bool has_list; /* in those, and no bitmap */
 	bool is_exhausted;
 	bool meets_disk; /* a page of this pass may not have been in a buffer */
 } DjBitmapScan;
@@ -49,6 +52,6 @@ dj_bitmap_has_started(const BitmapHeapScanState *node)
 
 extern bool dj_bitmap_take_over(DjBitmapScan *scan);
 extern bool dj_bitmap_turn_page(DjBitmapScan *scan, int64 demand);
-extern void dj_bitmap_free_queue(DjBitmapScan *scan);
+extern void dj_bitmap_free_memory(DjBitmapScan *scan);
 
 #endif /* DJ_SERVER_BITMAP_H */

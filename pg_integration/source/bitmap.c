@@ -91,7 +91,7 @@ end_pass(BitmapSource *source)
 		dj_batch_finish(&source->exact);
 		if (source->rechecked != NULL)
 			dj_batch_finish(source->rechecked);
-		dj_bitmap_free_queue(&source->scan);
+		dj_bitmap_free_memory(&source->scan);
 		dj_report_reads(&source->scan.buffers);
 	}
 	return dj_output_end(source->exact.node->state);
