@@ -3,6 +3,7 @@
 from random import Random
 
 from .expressions import Expressions, Scope
+from .schemas import Table
 from .values import INTEGERS, NUMBERS
 
 _TIMES = ("date", "timestamp", "timestamptz", "time", "interval")
@@ -17,6 +18,10 @@ _CALLS = (
     ("min({})", _ORDERED, 8),
     ("max({})", _ORDERED, 8),
     ('max(({}) COLLATE "C")', ("text",), 2),
+    ("min(({}) COLLATE blind)", ("text",), 1),
+    ("count(DISTINCT ({}) COLLATE blind)", ("text", "bpchar"), 1),
+    ("array_agg(DISTINCT ({}) COLLATE blind)", ("text",), 1),
+    ("count(DISTINCT ({})::bpchar)", ("text",), 1),
     ("var_samp({})", NUMBERS, 4),
     ("stddev_pop({})", NUMBERS, 4),
     ("bool_and({})", ("bool",), 2),
@@ -47,6 +52,42 @@ def call(shape: Random, expressions: Expressions, scope: Scope, deepest: int = 2
     if shape.random() < 0.2:
         text += f" FILTER (WHERE {expressions.predicate(scope, min(deepest, 1))})"
     return text
+
+
+def key(shape: Random, expressions: Expressions, scope: Scope) -> str:
+    row = "a.id" if "a" in scope else "b.id"
+    roll = shape.random()
+    if roll < 0.2:
+        return f"{row} / {expressions.values.random.randint(1, 9)}"
+    name = "text" if roll < 0.3 else expressions.some_type(scope)
+    value = expressions.of_type(name, scope, shape.choice((0, 0, 0, 1)))
+    if shape.random() < 0.12:
+        # Nine rows in ten have one key, which may be NULL.
+        common = shape.choice(("NULL", expressions.constant(name)))
+        value = f"CASE WHEN {row} % 10 > 0 THEN {common} ELSE {value} END"
+    # Under these, unlike strings are equal.
+    return f"({value}){shape.choice((' COLLATE blind', '::bpchar'))}" if roll < 0.3 else value
+
+
+def many_groups(shape: Random, expressions: Expressions, table: Table) -> tuple[str, int]:
+    """A query with up to thousands of groups, and how many keys its rows begin with.
+
+    The order of its input can only change which spelling of a key it returns.
+    """
+    scope = {"a": table}
+    spread = f"n % {expressions.values.random.choice((53, 701, 5003))}"
+    skewed = f"CASE WHEN n % 4 > 0 THEN 7 ELSE {spread} END"
+    spelled = f"(substr('aA', 1 + n % 2, 1) || {spread}) COLLATE blind"
+    keys = [shape.choice((spread, spread, skewed, spelled, f"round({spread}, n % 3)"))]
+    keys += [key(shape, expressions, scope) for _ in range(shape.choice((0, 0, 1)))]
+    # The planner expects many rows and few groups, so workers aggregate too.
+    rows = f"FROM {table.name} a, generate_series(a.id * 12, a.id * 12 + 11) n"
+    listed = ", ".join(keys)
+    number = expressions.of_type(shape.choice(INTEGERS), scope, 0)
+    calls = f"count(*), sum({number}), avg(({number})::numeric), var_pop({number}), max(a.id)"
+    grouped = f"SELECT {listed}, {calls} {rows}{group_by(shape, len(keys))}"
+    union = f"SELECT {listed} {rows} WHERE n % 3 > 0 UNION SELECT {listed} {rows} WHERE n > 900"
+    return shape.choice((grouped, grouped, f"SELECT DISTINCT {listed} {rows}", union)), len(keys)
 
 
 def group_by(shape: Random, keys: int) -> str:

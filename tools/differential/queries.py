@@ -104,6 +104,10 @@ class _Writer:
         """Keeps to aggregates whose results do not depend on the order of their input."""
         self._settings |= _PARALLEL
         self._expressions.noise = 0
+        if self._shape.random() < 0.3:
+            self._settings["parallel_leader_participation"] = "off"
+        if self._shape.random() < 0.4:
+            return [self._parallel_groups()]
         padding = []
         if self._shape.random() < 0.5:
             source, scope = self._source()
@@ -117,6 +121,14 @@ class _Writer:
         grouping = self._shape.choice(("", f" GROUP BY {key}"))
         return [f"SELECT {', '.join([outputs, *padding])} FROM {source}{grouping}"]
 
+    def _parallel_groups(self) -> str:
+        """Returns each group without its keys, whose spelling is that of any worker's row."""
+        table = self._shape.choice(self._tables[:2])
+        select, keys = aggregates.many_groups(self._shape, self._expressions, table)
+        names = [f"k{n}" for n in range(keys)]
+        rest = f"to_jsonb(g) - '{{{', '.join(names)}}}'::text[]"
+        return f"SELECT k0 IS NULL, {rest} FROM ({select} OFFSET 0) g ({', '.join(names)})"
+
     def _joins(self) -> joins.Joins:
         return joins.Joins(self._tables, self._shape, self._expressions, self._settings)
 
@@ -128,7 +140,7 @@ class _Writer:
             sorts = Sorts(self._shape, self._expressions, scope, source + self._where(scope))
             return sorts.select(self._values.random)
         forms = (self._rows, self._groups, self._rescans, self._nested_groups, self._distinct)
-        (form,) = self._shape.choices(forms, (42, 42, 9, 4, 3))
+        (form,) = self._shape.choices((*forms, self._many_groups), (41, 40, 9, 4, 3, 3))
         return form()
 
     def _rows(self) -> str:
@@ -159,6 +171,10 @@ class _Writer:
             limit = self._expressions.constant("int4")
             select += f" HAVING sum({self._integer(scope, 1)}) + count(*) > {limit}"
         return select + self._limit(0.15)
+
+    def _many_groups(self) -> str:
+        table = self._shape.choice(self._tables[:2])
+        return aggregates.many_groups(self._shape, self._expressions, table)[0]
 
     def _distinct(self) -> str:
         source, scope = self._source()
@@ -278,10 +294,7 @@ class _Writer:
         return f" LIMIT {count}" if self._shape.random() < probability else ""
 
     def _key(self, scope: Scope) -> str:
-        if self._shape.random() < 0.2:
-            return f"a.id / {self._values.random.randint(1, 9)}" if "a" in scope else "b.id"
-        name = self._expressions.some_type(scope)
-        return self._expressions.of_type(name, scope, self._shape.choice((0, 0, 0, 1)))
+        return aggregates.key(self._shape, self._expressions, scope)
 
     def _any(self, scope: Scope, depth: int) -> str:
         name = self._expressions.some_type(scope)

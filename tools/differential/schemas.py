@@ -8,13 +8,16 @@ from .indexes import Index
 from .values import COMMON, TYPES, Values
 
 # "noisy" shows how often, and in which order, an expression is evaluated, and "trail"
-# the order of an aggregate's input.
+# the order of an aggregate's input. "blind" ignores case and accents, if the server has ICU.
 _PRELUDE = (
     "DROP SCHEMA IF EXISTS fuzz CASCADE",
     "CREATE SCHEMA fuzz",
     "SET search_path = fuzz",
     "CREATE TYPE mood AS ENUM ('sad', 'glad')",
     "ALTER TYPE mood ADD VALUE 'calm' BEFORE 'glad'",
+    "DO $$BEGIN"
+    " CREATE COLLATION blind (PROVIDER = icu, LOCALE = 'und-u-ks-level1', DETERMINISTIC = off);"
+    ' EXCEPTION WHEN feature_not_supported THEN CREATE COLLATION blind FROM "C"; END$$',
     "CREATE DOMAIN whole AS int4",
     "CREATE DOMAIN bounded AS int4 CHECK (VALUE < 2147483647)",
     "CREATE FUNCTION noisy(x anyelement) RETURNS anyelement STABLE COST 1 LANGUAGE plpgsql"
