@@ -14,6 +14,7 @@ from .targets import SERVER_SETTINGS, Throwaway
 from .workloads import from_script
 
 _RUNS = 5
+_IR_LINES = 24
 
 
 def show(build: Path, rows: int) -> int:
@@ -24,7 +25,8 @@ def show(build: Path, rows: int) -> int:
         target = Throwaway(server)
         target.load(from_script("demo", BENCH / "workloads" / "demo.sql", queries, rows=rows))
         print("\nSELECT deformjit_ir('sales');\n")
-        print(target.connect().value("SELECT deformjit_ir('sales')"), flush=True)
+        lines = str(target.connect().value("SELECT deformjit_ir('sales')")).splitlines()
+        print(*lines[:_IR_LINES], f"... and {len(lines) - _IR_LINES} more lines", sep="\n")
 
         engines = []
         for title, name in (("llvmjit", "passthrough"), ("deformjit", "warm")):
