@@ -89,7 +89,7 @@ def check_changes_of_zone(db):
 
     db.run(f"""CREATE FUNCTION travel(id int) RETURNS int STABLE COST 1 LANGUAGE plpgsql
                AS $$ BEGIN PERFORM {flip}, true); RETURN id; END $$""")
-    check(db, "SELECT sum(travel(id)) FROM recent" + TODAY, "aggregate", hands_back=True)
+    check(db, "SELECT sum(travel(id)) FROM recent" + TODAY, "aggregate")
     check(db, "SELECT travel(id), now()::date - d FROM recent", "project")
 
 

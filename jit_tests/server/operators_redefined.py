@@ -24,5 +24,5 @@ with start_server() as server:
     forms = "a + b, b IN (1, 2, 3, 4, 5, 6, 7, 8, 9, 10), nullif(a, b), CASE b WHEN 1 THEN 2 END"
     check(db, f"SELECT {forms} FROM sample", "project")
     check(db, "SELECT a FROM sample WHERE b IS DISTINCT FROM 3", "qual", absent=["scan"])
-    total = check(db, "SELECT sum(a) FROM sample", absent=["aggregate", "transition"])
+    total = check(db, "SELECT sum(a) FROM sample", "aggregate")
     assert total.result.rows == [("5000",)]
