@@ -46,8 +46,8 @@ typedef struct DJRun {
 /// length over its bytes from the ninth on, and its first eight bytes, least
 /// significant first. A long one has DJ_LONG_KEY over its hash, and a datum.
 typedef struct DJEntry {
-  uint32_t nulls; ///< A bit for each key. The words of a NULL are zero.
-  uint32_t number;
+  uint32_t nulls;    ///< A bit for each key. The words of a NULL are zero.
+  uint32_t found_at; ///< The table's `count` at its last look-up, or 0.
 } DJEntry;
 
 typedef struct DJBucket {
@@ -65,7 +65,7 @@ typedef struct DJTable {
   uint64_t entry_size;
   DJEntry *current; ///< The one group of a `plain` or `sorted` set.
   DJEntry *key;     ///< Where the kernel writes a key that it has not found.
-  bool looked_up;   ///< Set at each look-up.
+  uint32_t count;   ///< Of entries.
 } DJTable;
 
 /// The odd multiplier of a key's word, counted from 0. A hash is the top half

@@ -7,6 +7,7 @@
 #ifndef DJ_SERVER_AGGREGATE_H
 #define DJ_SERVER_AGGREGATE_H
 
+#include "executor/executor.h"
 #include "executor/nodeAgg.h"
 
 #include "deformjit/ABI.h"
@@ -61,6 +62,19 @@ dj_select_set(AggState *node, bool hashed, int set)
 {
 	node->curaggcontext = dj_state_context(node, hashed, set);
 	node->current_set = set;
+}
+
+/* From 18 on, they assert that nobody asks for a result. */
+static inline void
+dj_run_transitions(ExprState *transitions, ExprContext *econtext)
+{
+#if PG_VERSION_NUM >= 180000
+	ExecEvalExprNoReturn(transitions, econtext);
+#else
+	bool isnull;
+
+	ExecEvalExpr(transitions, econtext, &isnull);
+#endif
 }
 
 extern void dj_start_state(const AggState *node, int transno,

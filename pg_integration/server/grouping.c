@@ -15,6 +15,10 @@
 /* Emptying a table of this size costs less than making it anew. */
 #define SMALL_TABLE 256
 
+/* The defaults of simplehash.h for growing after a long search. */
+#define MAX_DISTANCE 25
+#define MIN_FILL 0.1
+
 typedef struct OrderEntry
 {
 	uint32 hash;
@@ -202,7 +206,7 @@ get_table(DjGroupOrder *order)
 	Assert(table->size == order->size);
 	for (uint32 i = 0; i < order->num_imported; i++)
 		table->data[order->imported[i].place] = order->imported[i].entry;
-	table->members = order->num_imported;
+	table->members = order->end = order->num_imported;
 	return order->table = table;
 }
 
@@ -230,14 +234,62 @@ dj_order_add(DjGroupOrder *order, const uint32 *hashes, int count,
 		__builtin_prefetch(&table->data[hashes[i] & table->sizemask]);
 	for (int i = 0; i < count; i++)
 		order_insert_hash(table, first_number + i, hashes[i], &found);
+	order->end = first_number + count;
+}
+
+/* How far from its home a bucket's group lay before groups from "end" came. */
+static uint32
+former_distance(const order_hash *table, uint32 bucket, uint32 end)
+{
+	uint32 mask = table->sizemask;
+	uint32 start = bucket;
+	uint32 next = 0;
+
+	while (table->data[(start - 1) & mask].status == order_SH_IN_USE)
+		start--;
+	for (uint32 at = start;; at++)
+	{
+		const OrderEntry *entry = &table->data[at & mask];
+		uint32 home = (entry->hash - start) & mask;
+
+		if (at == bucket)
+			return Max(next, home) - home;
+		if (entry->number < end)
+			next = Max(next, home) + 1;
+	}
 }
 
 /*
- * Returns the groups' numbers in the server's order.  A full table grows at
- * the next look-up, even that of a known group.
+ * A look-up grows a table that is full, or in which later groups have pushed
+ * the wanted one far from its home.  When it did so leaves no trace.
  */
+static bool
+grew_at_look_up(const DjGroupOrder *order, DjFoundAt found_at)
+{
+	const order_hash *table = order->table;
+	bool is_full = table->members >= table->grow_threshold;
+
+	for (uint64 i = 0; i < table->size; i++)
+	{
+		const OrderEntry *entry = &table->data[i];
+		bool is_far = ((i - entry->hash) & table->sizemask) > MAX_DISTANCE;
+		uint32 end;
+
+		if (likely(!(entry->status & (is_full | is_far))))
+			continue;
+		end = found_at(order->owner, entry->number);
+		if ((is_full && end >= order->end) ||
+			(is_far && former_distance(table, i, end) > MAX_DISTANCE &&
+			 (double) Min(end, table->members) / (double) table->size >=
+				 MIN_FILL))
+			return true;
+	}
+	return false;
+}
+
+/* Returns the groups' numbers in the server's order. */
 uint32 *
-dj_order_finish(DjGroupOrder *order, bool looked_up_since)
+dj_order_finish(DjGroupOrder *order, DjFoundAt found_at)
 {
 	order_hash *table = get_table(order);
 	uint32 *numbers = MemoryContextAllocHuge(order->context,
@@ -246,7 +298,7 @@ dj_order_finish(DjGroupOrder *order, bool looked_up_since)
 	const OrderEntry *entry;
 	uint32 count = 0;
 
-	if (looked_up_since && table->members >= table->grow_threshold)
+	while (grew_at_look_up(order, found_at))
 		order_grow(table, table->size * 2);
 	order_start_iterate(table, &iterator);
 	while ((entry = order_iterate(table, &iterator)) != NULL)

@@ -4,7 +4,8 @@
  *them.
  *
  * That order follows from the hashes, the order of their insertion and the
- * table's first size.  So the same code, given nothing but those, finds it.
+ * table's last size.  So the same code, given those and the first size, finds
+ * it.  But the look-up of a known group can make the table grow as well.
  */
 #ifndef DJ_SERVER_GROUPING_H
 #define DJ_SERVER_GROUPING_H
@@ -20,6 +21,9 @@ typedef bool (*DjSameGroup)(void *owner, uint32 number);
 typedef uint32 (*DjImportGroup)(void *owner,
 								const AggStatePerGroupData *states);
 
+/* The groups with numbers below the result existed at its last look-up. */
+typedef uint32 (*DjFoundAt)(void *owner, uint32 number);
+
 typedef struct DjGroupOrder
 {
 	AggStatePerHash perhash;
@@ -28,6 +32,7 @@ typedef struct DjGroupOrder
 	MemoryContext context;
 
 	uint64 size; /* that the server's table would have now */
+	uint32 end;	 /* one more than the newest group's number */
 	uint32 num_imported;
 	struct DjPlacedGroup *imported;
 	struct order_hash *table;
@@ -53,7 +58,7 @@ extern uint32 dj_order_hash(DjGroupOrder *order, const Datum *values,
 extern bool dj_order_find(DjGroupOrder *order, uint32 hash, uint32 *number);
 extern void dj_order_add(DjGroupOrder *order, const uint32 *hashes, int count,
 						 uint32 first_number);
-extern uint32 *dj_order_finish(DjGroupOrder *order, bool looked_up_since);
+extern uint32 *dj_order_finish(DjGroupOrder *order, DjFoundAt found_at);
 
 /* If so, the memory of groups that were taken over is still counted. */
 #define DJ_GROUPS_LIE_WITH_STATES (PG_VERSION_NUM < 180000)

@@ -162,7 +162,6 @@ void Aggregate::begin(Page &P, bool Selected) {
 Value *Aggregate::findHashed(Row &R, unsigned Set) {
   const GroupKey Key(R, S.Sets[Set].Keys);
   Value *Hash = Key.hash();
-  K.store(K.getTrue(), Tables[Set], offsetof(DJTable, looked_up));
   Value *Position = K.variable(
       K.CreateLShr(Hash, field(Set, offsetof(DJTable, shift))), "position");
   Value *Result = K.variable(K.getPtrTy(), "states");
@@ -180,6 +179,8 @@ Value *Aggregate::findHashed(Row &R, unsigned Set) {
             Other, Odds::Unlikely);
   Value *Entry = entry(Set, Number);
   Key.leaveUnlessIn(Entry, Aggregation, Other);
+  K.store(K.load(K.getInt32Ty(), Tables[Set], offsetof(DJTable, count)), Entry,
+          offsetof(DJEntry, found_at));
   K.store(S.Sets[Set].Kind == SetKind::Aliased ? pointer(Entry, Key.size())
                                                : K.at(Entry, Key.size()),
           Result);

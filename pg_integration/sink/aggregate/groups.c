@@ -145,10 +145,10 @@ import_group(void *owner, const AggStatePerGroupData *servers)
 	memset(states, 0, groups->states->size);
 	if (groups->states->count > 0)
 		memcpy(states, servers, groups->states->count * sizeof(DJTransition));
-	if (table->count >= table->grow_at)
+	if (table->base.count >= table->grow_at)
 		dj_table_grow(table, SIZE_MAX);
 	dj_reset_memory(CurrentMemoryContext);
-	return table->count - 1;
+	return table->base.count - 1;
 }
 
 /* Begins with the server's groups, or none.  It resets the current memory. */
@@ -192,8 +192,10 @@ dj_groups_find_equal(DjGroups *groups, uint32 *hash, const Datum *values,
 	*hash = dj_order_hash(&groups->order, values, isnull);
 	if (!dj_order_find(&groups->order, *hash, &number))
 		return NULL;
+	dj_table_entry(table, number)->found_at = table->base.count;
 	states = dj_groups_states(groups, dj_table_entry(table, number));
-	if (may_add_alias && table->count < groups->num_groups + SPARE_ALIASES)
+	if (may_add_alias &&
+		table->base.count < groups->num_groups + SPARE_ALIASES)
 		*(void **) dj_table_payload(
 			table, dj_table_add(table, bytes_hash, values)) = states;
 	return states;
@@ -208,9 +210,32 @@ dj_groups_add(DjGroups *groups, uint32 hash, uint32 equal_hash,
 
 	dj_states_start(groups->states, states);
 	if (groups->equalities != NULL)
-		dj_order_add(&groups->order, &equal_hash, 1, groups->table.count - 1);
-	groups->table.base.looked_up = false;
+		dj_order_add(&groups->order, &equal_hash, 1,
+					 groups->table.base.count - 1);
 	return states;
+}
+
+static uint32
+last_found_at(void *owner, uint32 number)
+{
+	return dj_table_entry(&((DjGroups *) owner)->table, number)->found_at;
+}
+
+/* To the server, a look-up of any spelling is one of the group. */
+static void
+credit_aliases(const DjGroups *groups)
+{
+	const DjTable *table = &groups->table;
+
+	for (uint32 i = 0; i < table->base.count; i++)
+	{
+		const DJEntry *entry = dj_table_entry(table, i);
+		DJEntry *first =
+			(DJEntry *) ((char *) dj_groups_states(groups, entry) -
+						 sizeof(void *) - table->key_size);
+
+		first->found_at = Max(first->found_at, entry->found_at);
+	}
 }
 
 /* Ends the look-ups.  It resets the current memory. */
@@ -222,14 +247,16 @@ dj_groups_list(DjGroups *groups, bool in_servers_order)
 	dj_table_close(table);
 	if (groups->equalities == NULL && !in_servers_order)
 		return;
+	if (table->base.count > groups->num_groups)
+		credit_aliases(groups);
 
 	/* An aliased table has told the order of each group already. */
 	for (uint32 first = groups->order.num_imported;
-		 groups->equalities == NULL && first < table->count;
+		 groups->equalities == NULL && first < table->base.count;
 		 first += ORDER_BATCH)
 	{
 		uint32 hashes[ORDER_BATCH];
-		int count = (int) Min(table->count - first, ORDER_BATCH);
+		int count = (int) Min(table->base.count - first, ORDER_BATCH);
 
 		CHECK_FOR_INTERRUPTS();
 		for (int i = 0; i < count; i++)
@@ -242,7 +269,7 @@ dj_groups_list(DjGroups *groups, bool in_servers_order)
 		dj_order_add(&groups->order, hashes, count, first);
 		dj_reset_memory(CurrentMemoryContext);
 	}
-	groups->listing = dj_order_finish(&groups->order, table->base.looked_up);
+	groups->listing = dj_order_finish(&groups->order, last_found_at);
 }
 
 /* Writes the columns of a listed group, and returns its states. */

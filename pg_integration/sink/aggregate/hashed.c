@@ -91,8 +91,8 @@ count_memory(Hashed *hashed, DjTable *table)
 
 	node->hash_mem_peak = Max(node->hash_mem_peak, used);
 	hashed->is_full =
-		table->count >= MAX_GROUPS || (used > hashed->limit && may_spill);
-	if (table->count >= table->grow_at && !hashed->is_full)
+		table->base.count >= MAX_GROUPS || (used > hashed->limit && may_spill);
+	if (table->base.count >= table->grow_at && !hashed->is_full)
 		dj_table_grow(table, hashed->limit - Min(used, hashed->limit));
 
 	/* Past the limit, only the server's own count is still awaited. */
@@ -127,7 +127,7 @@ place_row(Hashed *hashed, int set, uint32 hash, TupleTableSlot *row)
 	if (states == NULL)
 		states = dj_groups_add(groups, hash, equal_hash, row->tts_values,
 							   row->tts_isnull);
-	if (table->count >= table->grow_at || !hashed->states.is_contained ||
+	if (table->base.count >= table->grow_at || !hashed->states.is_contained ||
 		hashed->context->mem_allocated != hashed->checked_at)
 		count_memory(hashed, table);
 	return states;
@@ -149,7 +149,6 @@ interpret_row(Hashed *hashed, TupleTableSlot *slot)
 	ExprContext *econtext = node->tmpcontext;
 	MemoryContext old = MemoryContextSwitchTo(econtext->ecxt_per_tuple_memory);
 	bool has_gaps = hashed->filling != ALL_SETS;
-	bool isnull;
 
 	slot_getsomeattrs(slot, node->max_colno_needed);
 	for (int i = 0; i < hashed->num_sets; i++)
@@ -157,12 +156,14 @@ interpret_row(Hashed *hashed, TupleTableSlot *slot)
 		DjGroups *groups = &hashed->sets[i];
 		uint32 hash = dj_table_set_key(&groups->table, slot->tts_values,
 									   slot->tts_isnull);
-		const DJEntry *entry = dj_table_find(&groups->table, hash);
+		DJEntry *entry = dj_table_find(&groups->table, hash);
 		void *states;
 
-		groups->table.base.looked_up = true;
 		if (entry != NULL)
+		{
+			entry->found_at = groups->table.base.count;
 			states = dj_groups_states(groups, entry);
+		}
 		else
 		{
 			for (int column = 0;
@@ -180,10 +181,10 @@ interpret_row(Hashed *hashed, TupleTableSlot *slot)
 			states == hashed->states.nobody ? NULL : states;
 	}
 	econtext->ecxt_outertuple = slot;
-	ExecEvalExpr(
+	dj_run_transitions(
 		has_gaps ? dj_transitions_with_gaps(node, hashed->filling != ALL_SETS)
 				 : node->phase->evaltrans,
-		econtext, &isnull);
+		econtext);
 	MemoryContextSwitchTo(old);
 	dj_reset_memory(econtext->ecxt_per_tuple_memory);
 }

@@ -55,6 +55,13 @@ rows_held(const Presort *presort, void *group)
 	return &((DJTransition *) group)[presort->states.count - 1].value;
 }
 
+/* A group's number follows its states. */
+static uint64 *
+number_of(const Presort *presort, void *group)
+{
+	return (uint64 *) ((char *) group + presort->states.size);
+}
+
 static void *
 group_at(const Presort *presort, uint32 number)
 {
@@ -69,10 +76,10 @@ group_at(const Presort *presort, uint32 number)
 static bool
 has_few_groups(const Presort *presort)
 {
-	double rows = presort->table.count;
+	double rows = presort->table.base.count;
 	double repeats = 0;
 
-	for (uint32 i = 0; i < presort->table.count; i++)
+	for (uint32 i = 0; i < presort->table.base.count; i++)
 		repeats += (double) *rows_held(presort, group_at(presort, i));
 	rows += repeats;
 	return repeats > rows / 2 ||
@@ -85,15 +92,15 @@ review(Presort *presort)
 	DjTable *table = &presort->table;
 	Size used = presort->context->mem_allocated;
 
-	if (used > presort->limit ||
-		(table->count >= presort->next_review && !has_few_groups(presort)))
+	if (used > presort->limit || (table->base.count >= presort->next_review &&
+								  !has_few_groups(presort)))
 	{
 		presort->sink.closed = true;
 		return;
 	}
-	if (table->count >= presort->next_review)
+	if (table->base.count >= presort->next_review)
 		presort->next_review *= 2;
-	if (table->count >= table->grow_at)
+	if (table->base.count >= table->grow_at)
 		dj_table_grow(table, presort->limit - used);
 	presort->checked_at = presort->context->mem_allocated;
 }
@@ -112,11 +119,12 @@ add_group(DJAggregation *base, uint64_t set, uint64_t hash)
 		tuplesort_puttupleslot(sort, row);
 	if (!presort->sink.closed)
 	{
-		dj_states_start(
-			&presort->states,
-			dj_table_payload(
-				table, dj_table_add(table, (uint32) hash, row->tts_values)));
-		if (table->count >= Min(table->grow_at, presort->next_review) ||
+		void *group = dj_table_payload(
+			table, dj_table_add(table, (uint32) hash, row->tts_values));
+
+		dj_states_start(&presort->states, group);
+		*number_of(presort, group) = table->base.count - 1;
+		if (table->base.count >= Min(table->grow_at, presort->next_review) ||
 			presort->context->mem_allocated != presort->checked_at)
 			review(presort);
 	}
@@ -136,10 +144,7 @@ keep_value(DjStates *states, int transno, void *group)
 
 	if (values == NULL)
 		return false;
-	dj_values_add(
-		values,
-		((DJEntry *) ((char *) group - presort->table.key_size))->number,
-		states->base.operands);
+	dj_values_add(values, *number_of(presort, group), states->base.operands);
 	if (likely(!values->is_full) || presort->hidden.buckets != NULL)
 		return true;
 
@@ -302,7 +307,8 @@ open_presort(DjSink *sink, DjPipeline *pipeline)
 		return true;
 
 	dj_table_start(&presort->table, presort->context,
-				   presort->table.key_size + states->size, 0, presort->limit);
+				   presort->table.key_size + states->size + sizeof(uint64), 0,
+				   presort->limit);
 	states->nobody = MemoryContextAlloc(presort->context, states->size);
 	dj_states_start(states, states->nobody);
 	presort->next_review = FIRST_REVIEW;
@@ -330,7 +336,7 @@ end(DjSink *sink)
 	if (presort->hidden.buckets != NULL)
 		presort->table.base = presort->hidden;
 	presort->hidden.buckets = NULL;
-	for (uint32 i = 0; i < presort->table.count; i++)
+	for (uint32 i = 0; i < presort->table.base.count; i++)
 		presort->unmerged += *rows_held(presort, group_at(presort, i)) > 0;
 	for (int i = 0; i < presort->states.count - 1; i++)
 		if (presort->values[i] != NULL)
@@ -346,10 +352,8 @@ merge_state(Presort *presort, int transno, void *group, DJTransition *into)
 	const DJTransition *ours = (DJTransition *) group + transno;
 
 	if (presort->values[transno] != NULL)
-		dj_values_feed(
-			presort->values[transno],
-			((DJEntry *) ((char *) group - presort->table.key_size))->number,
-			into);
+		dj_values_feed(presort->values[transno], *number_of(presort, group),
+					   into);
 	if (ours->isnull || presort->values[transno] != NULL ||
 		dj_is_presorted(&node->pertrans[transno]))
 		return;

@@ -75,7 +75,7 @@ dj_table_start(DjTable *table, MemoryContext context, Size entry_size,
 		Min(Min(expected, 1 << 16), (double) limit / 16 / sizeof(DJBucket));
 
 	table->context = context;
-	table->count = table->chunk_room = 0;
+	table->base.count = table->chunk_room = 0;
 	table->spare_size = table->copied = 0;
 	table->block_size =
 		Min(expected * entry_size > LARGE_BLOCK ? LARGE_BLOCK : SMALL_BLOCK,
@@ -84,7 +84,6 @@ dj_table_start(DjTable *table, MemoryContext context, Size entry_size,
 	table->base.chunk_bits =
 		pg_leftmost_one_pos64(Max(table->block_size / entry_size, 1));
 	table->base.chunks = NULL;
-	table->base.looked_up = false;
 	set_buckets(table, pg_nextpower2_64(Max((uint64) buckets, MIN_BUCKETS)));
 }
 
@@ -122,7 +121,7 @@ dj_table_grow(DjTable *table, Size room)
 	const DJBucket *old = table->base.buckets;
 	uint64 size = table->base.mask + 1;
 
-	if (size * sizeof(DJBucket) > room && table->count < size / 8 * 7)
+	if (size * sizeof(DJBucket) > room && table->base.count < size / 8 * 7)
 	{
 		table->grow_at = size / 8 * 7;
 		return;
@@ -353,7 +352,7 @@ dj_table_copy(DjTable *table, Datum value, const DjGroupKey *type)
 static pg_noinline void
 add_chunk(DjTable *table)
 {
-	uint32 number = table->count >> table->base.chunk_bits;
+	uint32 number = table->base.count >> table->base.chunk_bits;
 	char **chunks = (char **) table->base.chunks;
 
 	if (number == table->chunk_room)
@@ -381,10 +380,10 @@ dj_table_add(DjTable *table, uint32 hash, const Datum *values)
 	DJEntry *entry;
 	uint64 *to;
 
-	if ((table->count & ((1U << table->base.chunk_bits) - 1)) == 0)
+	if ((table->base.count & ((1U << table->base.chunk_bits) - 1)) == 0)
 		add_chunk(table);
-	entry = dj_table_entry(table, table->count);
-	*entry = (DJEntry) {table->base.key->nulls, table->count};
+	entry = dj_table_entry(table, table->base.count);
+	*entry = (DJEntry) {table->base.key->nulls};
 	to = (uint64 *) (entry + 1);
 	for (int i = 0; i < table->num_keys; i++)
 	{
@@ -404,7 +403,7 @@ dj_table_add(DjTable *table, uint32 hash, const Datum *values)
 		to++;
 		from++;
 	}
-	place(table, (DJBucket) {hash, ++table->count});
+	place(table, (DJBucket) {hash, ++table->base.count});
 	return entry;
 }
 

@@ -27,7 +27,6 @@ typedef struct DjTable
 	Size key_size; /* with the DJEntry */
 
 	MemoryContext context;
-	uint32 count;
 	uint32 grow_at;
 	uint32 chunk_room;
 	char *spare; /* the rest of a block for by-reference values */
