@@ -47,4 +47,13 @@ typedef struct DJJsonbPath {
   const DJJsonbStep *steps;
 } DJJsonbPath;
 
+/// An object that another is to contain, as a list of what must lie where.
+typedef struct DJJsonbField {
+  const DJJsonbPath *path;
+  const char *bytes; ///< As they are stored, after eight that are readable.
+  uint32_t length;
+  uint32_t type;
+  const struct DJJsonbField *next;
+} DJJsonbField;
+
 #endif // DEFORMJIT_JSONB_H

@@ -40,6 +40,12 @@ def document(depth, most=4):
     return {key: document(depth - 1, most) for key in random.sample(KEYS, size)}
 
 
+def part_of(value):
+    if isinstance(value, dict):
+        return {key: part_of(item) for key, item in value.items() if random.random() < 0.7}
+    return value[1:] if isinstance(value, list) else value
+
+
 def literal(value):
     return f"'{json.dumps(value, ensure_ascii=False)}'::jsonb"
 
@@ -81,6 +87,12 @@ with start_server() as server:
             check_computed(db, "docs", [f"CASE WHEN {is_scalar} THEN {text} END"])
 
     db = utf8
+    # A small constant object is taken apart. Most of these are in some document.
+    objects = [part_of(d) for d, _ in PAIRS if isinstance(d, dict)]
+    for value in [*objects[:150], *objects[-20:], {"a": {"b": []}, "b": 1.0}]:
+        outputs = f"d @> {literal(value)}, {literal(value)} <@ (d -> 'a')"
+        assert count_rare_cases(db, f"SELECT {outputs} FROM docs", "project") == 0
+
     fields = ["d ->> 'a'", "d ->> 0", "d ->> -1", "d #>> '{a,0}'", "d -> 'b' ->> 'a'"]
     check_computed(db, "docs", fields, rare=0.7)
     length = "CASE jsonb_typeof(d -> 'a') WHEN 'array' THEN jsonb_array_length(d -> 'a') END"

@@ -85,6 +85,19 @@ DJOutcome dj_jsonb_contains(DJResult *result, const char *document,
   return give_answer(result, contains(whole, part, 0));
 }
 
+DJOutcome dj_jsonb_has_fields(DJResult *result, const char *document,
+                              size_t length, void *path, void *fields) {
+  const Value whole = follow(document, length, path);
+  if (!is_found(whole))
+    return outcome_if_not_found(whole);
+  Answer answer = YES;
+  for (const DJJsonbField *field = fields; field != NULL && answer == YES;
+       field = field->next)
+    answer = contains(walk(whole, field->path),
+                      (Value){field->bytes, field->length, field->type}, 0);
+  return give_answer(result, answer);
+}
+
 /// A key of an object, an element of an array, or the string itself.
 static Answer has_key(Value value, const DJJsonbStep *key) {
   const Value string = {key->key, key->length, DJ_JSONB_STRING};

@@ -159,12 +159,15 @@ IN_LINE Value take_step(Value from, const DJJsonbStep *step) {
   return step->has_index && index < in.count ? child(&in, index) : missing;
 }
 
-IN_LINE Value follow(const char *document, size_t length,
-                     const DJJsonbPath *path) {
-  Value value = root_of(document, length);
+IN_LINE Value walk(Value value, const DJJsonbPath *path) {
   for (uint32_t i = 0; i < path->count; i++)
     value = take_step(value, &path->steps[i]);
   return value;
+}
+
+IN_LINE Value follow(const char *document, size_t length,
+                     const DJJsonbPath *path) {
+  return walk(root_of(document, length), path);
 }
 
 /// A number is a whole numeric datum. Returns it without its varlena header.

@@ -51,7 +51,7 @@ const char *dj_find_bytes(const char *text, size_t length, const char *part,
   if (places < 8) {
     for (size_t at = 0; at < places; at++)
       if (text[at] == part[0] && text[at + last] == part[last] &&
-          memcmp(text + at, part, last) == 0)
+          (last < 2 || memcmp(text + at, part, last) == 0))
         return text + at;
     return NULL;
   }
@@ -61,7 +61,7 @@ const char *dj_find_bytes(const char *text, size_t length, const char *part,
         equal_bytes(block, part[0]) & equal_bytes(block + last, part[last]);
     for (; candidates != 0; candidates &= candidates - 1) {
       const char *candidate = block + __builtin_ctzll(candidates) / 8;
-      if (memcmp(candidate, part, last) == 0)
+      if (last < 2 || memcmp(candidate, part, last) == 0)
         return candidate;
     }
   }

@@ -12,6 +12,7 @@
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
+#include "utils/jsonb.h"
 
 #include "deformjit/Jsonb.h"
 #include "lower/functions/text.h"
@@ -19,6 +20,9 @@
 
 /* What a helper may read before a key. */
 #define KEY_PADDING 8
+
+/* Each field is found from the top, which only pays for a small object. */
+#define MAX_FLATTENED_BYTES 256
 
 typedef struct Place
 {
@@ -71,14 +75,22 @@ extend(DjLowering *lowering, const DJJsonbPath *start, const DJJsonbStep *more,
 	return path;
 }
 
+/* The copy ends with a zero. */
+static const char *
+padded_copy(DjLowering *lowering, const void *bytes, uint32 length)
+{
+	char *copy = dj_tree_alloc(lowering, KEY_PADDING + length + 1);
+
+	return memcpy(copy + KEY_PADDING, bytes, length);
+}
+
 static DJJsonbStep
 key_step(DjLowering *lowering, Datum value)
 {
 	const text *key = DatumGetTextPP(value);
 	uint32 length = VARSIZE_ANY_EXHDR(key);
-	char *copy = dj_tree_alloc(lowering, KEY_PADDING + length + 1);
 
-	return (DJJsonbStep) {memcpy(copy + KEY_PADDING, VARDATA_ANY(key), length),
+	return (DJJsonbStep) {padded_copy(lowering, VARDATA_ANY(key), length),
 						  length};
 }
 
@@ -187,6 +199,78 @@ dj_emit_jsonb_has_keys(DjLowering *lowering, const DjFunction *function,
 				 dj_flag(lowering, function->oid == F_JSONB_EXISTS_ALL)));
 }
 
+static DJJsonbField
+as_stored(const JsonbValue *value)
+{
+	switch (value->type)
+	{
+		case jbvString:
+			return (DJJsonbField) {NULL, value->val.string.val,
+								   value->val.string.len, DJ_JSONB_STRING};
+		case jbvNumeric:
+			return (DJJsonbField) {NULL, (char *) value->val.numeric,
+								   VARSIZE_ANY(value->val.numeric),
+								   DJ_JSONB_NUMBER};
+		case jbvBinary:
+			return (DJJsonbField) {NULL, (char *) value->val.binary.data,
+								   value->val.binary.len, DJ_JSONB_CONTAINER};
+		case jbvBool:
+			return (DJJsonbField) {NULL, "", 0,
+								   value->val.boolean ? DJ_JSONB_TRUE
+													  : DJ_JSONB_FALSE};
+		default:
+			return (DJJsonbField) {NULL, "", 0, DJ_JSONB_NULL};
+	}
+}
+
+static bool
+has_members(const JsonbContainer *container)
+{
+	return JsonContainerIsObject(container) &&
+		   JsonContainerSize(container) > 0;
+}
+
+/* Puts an object's fields before "list".  The shallow ones come first. */
+static const DJJsonbField *
+flatten(DjLowering *lowering, JsonbContainer *object, const DJJsonbPath *start,
+		const DJJsonbField *list)
+{
+	for (int pass = 0; pass < 2; pass++)
+	{
+		JsonbIterator *members = JsonbIteratorInit(object);
+		JsonbValue key;
+		JsonbValue value;
+
+		JsonbIteratorNext(&members, &key, true);
+		while (JsonbIteratorNext(&members, &key, true) == WJB_KEY)
+		{
+			DJJsonbStep step = {.length = key.val.string.len};
+			DJJsonbField *field;
+			bool is_nested;
+
+			JsonbIteratorNext(&members, &value, true);
+			is_nested =
+				value.type == jbvBinary && has_members(value.val.binary.data);
+			if (is_nested != (pass == 0))
+				continue;
+			step.key = padded_copy(lowering, key.val.string.val, step.length);
+			if (is_nested)
+			{
+				list = flatten(lowering, value.val.binary.data,
+							   extend(lowering, start, &step, 1), list);
+				continue;
+			}
+			field = dj_tree_alloc(lowering, sizeof(DJJsonbField));
+			*field = as_stored(&value);
+			field->bytes = padded_copy(lowering, field->bytes, field->length);
+			field->path = extend(lowering, start, &step, 1);
+			field->next = list;
+			list = field;
+		}
+	}
+	return list;
+}
+
 const DjTree *
 dj_emit_jsonb_contains(DjLowering *lowering, const DjFunction *function,
 					   const DjTree *call)
@@ -194,14 +278,23 @@ dj_emit_jsonb_contains(DjLowering *lowering, const DjFunction *function,
 	bool is_reversed = function->oid == F_JSONB_CONTAINED;
 	const DjTree *outer = dj_operand(call, is_reversed);
 	const DjTree *inner = dj_operand(call, !is_reversed);
+	Place place = place_of(outer, DJ_OP_JsonbGet);
+	Jsonb *known;
 
 	/* Only a constant can change places, or let the other side be absorbed. */
-	if (is_reversed && !dj_is_known(outer) && !dj_is_known(inner))
-		return NULL;
-	return apply_at(lowering, function->op, DJ_BOOL,
-					dj_is_known(inner) ? place_of(outer, DJ_OP_JsonbGet)
-									   : whole(outer),
-					dj_trees(inner));
+	if (!dj_is_known(inner))
+		return is_reversed && !dj_is_known(outer)
+				   ? NULL
+				   : apply_at(lowering, function->op, DJ_BOOL, whole(outer),
+							  dj_trees(inner));
+	known = DatumGetJsonbP(inner->value);
+	if (!has_members(&known->root) || VARSIZE(known) > MAX_FLATTENED_BYTES)
+		return apply_at(lowering, function->op, DJ_BOOL, place,
+						dj_trees(inner));
+	return apply_at(
+		lowering, DJ_OP_JsonbHasFields, DJ_BOOL, place,
+		dj_trees(dj_address(lowering, flatten(lowering, &known->root,
+											  whole(NULL).path, NULL))));
 }
 
 static const DjTree *
