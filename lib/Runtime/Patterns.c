@@ -102,7 +102,7 @@ static bool skip_character(Rest *text, bool is_utf8) {
 }
 
 /// Matches the pattern up to its next `%` or its end.
-static bool match_part(Rest *text, Rest *pattern, bool is_utf8) {
+static inline bool match_part(Rest *text, Rest *pattern, bool is_utf8) {
   for (; pattern->next < pattern->end && *pattern->next != '%';
        pattern->next++) {
     if (*pattern->next == '_') {
@@ -133,16 +133,20 @@ static bool find_part(Rest *text, Rest *pattern, bool is_utf8) {
     return fits && memcmp(text->end - length, literal, length) == 0;
   }
 
-  for (Rest from = *text;; from.next++) {
-    from.next = dj_find_bytes(from.next, size_of(from), literal, length);
+  const char *const part = pattern->next;
+  for (Rest from = *text; from.next < from.end; from.next++) {
+    // A search for each place would be slow where the literal is everywhere.
+    if (*from.next != *literal)
+      from.next = dj_find_bytes(from.next, size_of(from), literal, length);
     if (from.next == NULL)
-      return false;
-    text->next = from.next + length;
-    pattern->next = after;
+      break;
+    text->next = from.next;
+    pattern->next = part;
     if (match_part(text, pattern, is_utf8) &&
         (pattern->next < pattern->end || text->next == text->end))
       return true;
   }
+  return false;
 }
 
 static bool matches(Rest text, Rest pattern, bool is_utf8) {
