@@ -2,6 +2,7 @@
 
 #include "Core/Builder.h"
 
+#include "llvm/IR/CFG.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/TargetParser/Triple.h"
 
@@ -165,10 +166,22 @@ BasicBlock *Builder::block(const Twine &Name) {
   return BasicBlock::Create(getContext(), Name, Function);
 }
 
+/// The folder's analyses follow a jump into the block that is being filled, and
+/// crash if that has nothing but phis. So it has a filler until it is left.
 void Builder::enter(BasicBlock *Block) {
-  if (GetInsertBlock())
-    Block->moveAfter(GetInsertBlock());
+  if (BasicBlock *Left = GetInsertBlock()) {
+    Block->moveAfter(Left);
+    if (Left->getTerminator()) {
+      auto *Filler = dyn_cast<FreezeInst>(Left->getFirstInsertionPt());
+      if (Filler && Filler->getOperand(0) == getTrue())
+        Filler->eraseFromParent();
+    }
+  }
   SetInsertPoint(Block);
+  if (Block->empty() && any_of(predecessors(Block), [](BasicBlock *From) {
+        return From->getSingleSuccessor() != nullptr;
+      }))
+    Insert(new FreezeInst(getTrue()));
 }
 
 void Builder::branch(Value *Condition, BasicBlock *Then, BasicBlock *Else,
@@ -222,7 +235,8 @@ Values Builder::ifElse(Value *Condition, const Twine &Name,
   enter(Join);
   Values Merged;
   for (auto [A, B] : zip_equal(FromThen, FromElse)) {
-    PHINode *Phi = CreatePHI(A->getType(), 2);
+    PHINode *Phi =
+        PHINode::Create(A->getType(), 2, "", Join->getFirstInsertionPt());
     Phi->addIncoming(A, ThenBlock);
     Phi->addIncoming(B, ElseBlock);
     Merged.push_back(Phi);

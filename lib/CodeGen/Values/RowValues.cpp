@@ -106,7 +106,8 @@ SqlValue RowValues::merge(Type Ty, llvm::MutableArrayRef<Arm> Arms) {
     if (llvm::isa<llvm::Constant>(First) &&
         llvm::all_of(Arms, [&](Arm &A) { return A.Result.*Field == First; }))
       return First;
-    llvm::PHINode *Phi = K.CreatePHI(First->getType(), Arms.size());
+    llvm::PHINode *Phi = llvm::PHINode::Create(First->getType(), Arms.size(),
+                                               "", Join->getFirstInsertionPt());
     for (const Arm &A : Arms)
       Phi->addIncoming(A.Result.*Field, A.Block);
     return Phi;
