@@ -39,10 +39,13 @@ with start_server() as server:
         ANALYZE t; {STOP}""")
     db.configure({"work_mem": "64kB", "hash_mem_multiplier": 1})
 
+    def files_and_contexts():
+        return db.run("""
+            SELECT (SELECT count(*) FROM pg_ls_tmpdir()), count(*) FROM pg_backend_memory_contexts
+            WHERE name ~ '^deformjit (groups|spill|values)'""").rows[0]
+
     def assert_nothing_left():
-        assert db.value("SELECT count(*) FROM pg_ls_tmpdir()") == "0"
-        contexts = "SELECT name FROM pg_backend_memory_contexts WHERE name ~ '{}'"
-        assert not db.run(contexts.format("^deformjit (groups|spill|values)")).rows
+        assert files_and_contexts() == ("0", "0")
 
     for method, query, call, has_files in CASES:
         db.configure(only(method))
@@ -63,7 +66,7 @@ with start_server() as server:
     groups = "SELECT k, sum(d) FROM t GROUP BY k"
     with db.rolled_back(EAGER):
         db.run(f"DECLARE c CURSOR FOR {groups}; SAVEPOINT s; FETCH 3000 c; ROLLBACK TO s")
-        assert db.value("SELECT count(*) FROM pg_ls_tmpdir()") == "1"
+        assert files_and_contexts() == ("1", "2")
         db.run("FETCH 3000 c; CLOSE c")
         assert_nothing_left()
     db.configure(EAGER)
