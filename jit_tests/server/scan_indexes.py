@@ -105,7 +105,7 @@ def check_moves(db):
         check_counts(db, join, "scan")
 
 
-with start_server({"max_parallel_workers_per_gather": 0}) as server:
+with start_server({"max_parallel_workers_per_gather": 0, "deformjit.sort": "off"}) as server:
     db = server.connect()
     db.run(SCHEMA)
     db.run("VACUUM ANALYZE")
