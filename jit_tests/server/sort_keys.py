@@ -25,6 +25,7 @@ KEYS = {
                   WHEN n < 300 THEN 1 + n % 9 * 1e-25 ELSE round((n - 600) / 4.0, 2 + r % 2) END""",
     "words": """CASE WHEN n > 5 THEN left(md5(n::text), n % 20) || left('é', n % 2) END
                 COLLATE "C\"""",
+    "late_nulls": """CASE WHEN id < 3000 OR n > 9 THEN md5(n::text) END COLLATE "C\"""",
     "prefixed": """(repeat('prefix ', 5) || r % 2500) COLLATE "C\"""",
     "nested": """repeat('x', n / 4) COLLATE "C\"""",
     "padded": """(n % 50 || repeat(' ', r % 3) || left(E'\\t', r % 2))::bpchar COLLATE "C\"""",
@@ -52,6 +53,7 @@ with start_server() as server:
     db.run(f"""
         CREATE TABLE t AS SELECT id, {columns},
             CASE WHEN n = 7 THEN repeat('ab', 3000) ELSE n::text END COLLATE "C" AS toasted,
+            CASE id WHEN 5000 THEN repeat('ab', 3000) ELSE md5(n::text) END COLLATE "C" AS late,
             int4send(r) AS blob, ARRAY[n] AS list
         FROM (SELECT id, r, r / 7 % 1000 AS n
               FROM generate_series(1, {ROWS}) id, abs(hashint4(id)) r) s;
@@ -81,17 +83,18 @@ with start_server() as server:
     check_sorted(", ".join(names[::-1]))
     for order in ("id", "id / 3", "id / 3 DESC", "id % 5000", "abs(id - 3000)", "id * 0"):
         check_sorted(order)
-    for later in ("toasted", "blob"):
+    for later in ("toasted", "late", "blob"):
         check_sorted(f"few, {later}")
 
     for order, reason in (
         ("toasted", "toasted"),
+        ("late", "toasted"),
         ("blob", "no encoding"),
         ("few, list", "a type that may hold one"),
     ):
         for work_mem in ("4MB", "64kB"):
             with db.rolled_back({"work_mem": work_mem}):
-                spills = work_mem == "64kB" and order == "toasted"
+                spills = work_mem == "64kB" and reason == "toasted"
                 absent = ["aggregate"] if spills else ["sort"]
                 check(db, rows_of(order), absent=absent, settings=WITHOUT_KERNELS)
                 expect_reason(db, rows_of(order), "sort", reason)

@@ -57,19 +57,31 @@ dj_tuple_header(MinimalTuple tuple)
 	return (HeapTupleHeader) ((char *) tuple - MINIMAL_TUPLE_OFFSET);
 }
 
+static pg_attribute_always_inline bool
+dj_has_fixed_place(MinimalTuple tuple, const DjField *field, int column)
+{
+	return field->offset >= 0 && !(tuple->t_infomask & HEAP_HASNULL) &&
+		   column < (tuple->t_infomask2 & HEAP_NATTS_MASK);
+}
+
+static pg_attribute_always_inline Datum
+dj_read_fixed_place(MinimalTuple tuple, const DjField *field)
+{
+	return fetch_att((char *) dj_tuple_header(tuple) + tuple->t_hoff +
+						 field->offset,
+					 field->by_value, field->length);
+}
+
 static pg_attribute_always_inline Datum
 dj_read_field(const DjTupleForm *form, MinimalTuple tuple, int column,
 			  bool *isnull)
 {
 	const DjField *field = &form->fields[column];
-	HeapTupleHeader header = dj_tuple_header(tuple);
 
-	if (field->offset < 0 || (header->t_infomask & HEAP_HASNULL) ||
-		column >= HeapTupleHeaderGetNatts(header))
+	if (!dj_has_fixed_place(tuple, field, column))
 		return dj_find_field(form, tuple, column, isnull);
 	*isnull = false;
-	return fetch_att((char *) header + header->t_hoff + field->offset,
-					 field->by_value, field->length);
+	return dj_read_fixed_place(tuple, field);
 }
 
 #endif /* DJ_SERVER_FIELDS_H */

@@ -147,11 +147,14 @@ dj_sort_bound(const Tuplesortstate *sort)
 	return sort->phase == DJ_SORT_KEEPING_BEST ? &sort->rows[0] : NULL;
 }
 
-/* A forward fetch from a sort of tuples in memory, or else NULL. */
+/*
+ * A forward fetch from a sort of tuples in memory, or else NULL.  "width"
+ * is a guess at that of their data.
+ */
 static inline MinimalTuple
-dj_next_sorted_tuple(Tuplesortstate *sort)
+dj_next_sorted_tuple(Tuplesortstate *sort, Size width)
 {
-	const int ahead = 12;
+	const int ahead = 24;
 
 	if (sort->phase != DJ_SORT_DONE_IN_MEMORY ||
 		sort->position >= sort->num_rows)
@@ -161,7 +164,7 @@ dj_next_sorted_tuple(Tuplesortstate *sort)
 		const char *later = sort->rows[sort->position + ahead].tuple;
 
 		__builtin_prefetch(later);
-		__builtin_prefetch(later + 48);
+		__builtin_prefetch(later + Min(SizeofMinimalTupleHeader + width, 64));
 	}
 	return sort->rows[sort->position++].tuple;
 }

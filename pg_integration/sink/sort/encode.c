@@ -35,8 +35,9 @@ typedef struct Part
 	const DjField *field;
 	bool has_nulls;
 	bool has_values;
-	bool is_rounded; /* some images stand for more than one value */
-	int64 width;	 /* the bits that its values need */
+	bool is_rounded;   /* some images stand for more than one value */
+	bool is_unchecked; /* the survey has not seen every row */
+	int64 width;	   /* the bits that its values need */
 
 	uint64 least; /* of the images of numbers */
 	uint64 greatest;
@@ -55,24 +56,57 @@ typedef struct Chunk
 	bool isnull[CHUNK];
 } Chunk;
 
+/* The field is a copy, so that a constant length folds into the loop. */
+static pg_attribute_always_inline void
+read_fields(const DjTupleForm *form, int column, DjField field,
+			const DjSortItem *items, int left, Chunk *chunk)
+{
+	const int ahead = 24;
+	int count = chunk->count;
+
+	for (int i = 0; i < count; i++)
+	{
+		MinimalTuple tuple = (MinimalTuple) DatumGetPointer(items[i].row);
+
+		if (i + ahead < left)
+			__builtin_prefetch(DatumGetPointer(items[i + ahead].row) +
+							   SizeofMinimalTupleHeader);
+		if (likely(dj_has_fixed_place(tuple, &field, column)))
+			chunk->values[i] = dj_read_fixed_place(tuple, &field);
+		else
+		{
+			chunk->values[i] =
+				dj_find_field(form, tuple, column, &chunk->isnull[i]);
+			chunk->has_nulls |= chunk->isnull[i];
+		}
+	}
+}
+
 static void
 read_chunk(const DjSortedRows *rows, const DjSortKey *key,
 		   const DjSortItem *items, int left, Chunk *chunk)
 {
-	const int ahead = 16;
-	int count = Min(left, CHUNK);
-	bool has_nulls = false;
+	DjField field = rows->form->fields[key->column];
 
-	for (int i = 0; i < count; i++)
-	{
-		if (i + ahead < left)
-			__builtin_prefetch(DatumGetPointer(items[i + ahead].row));
-		chunk->values[i] =
-			dj_read_key(rows, key, &items[i], &chunk->isnull[i]);
-		has_nulls |= chunk->isnull[i];
-	}
-	chunk->count = count;
-	chunk->has_nulls = has_nulls;
+	chunk->count = Min(left, CHUNK);
+	chunk->has_nulls = false;
+	memset(chunk->isnull, false, sizeof(chunk->isnull));
+	if (rows->are_values)
+		for (int i = 0; i < chunk->count; i++)
+		{
+			chunk->values[i] = items[i].row;
+			chunk->has_nulls |= chunk->isnull[i] = items[i].isnull;
+		}
+	else if (field.by_value && field.length == 8)
+		read_fields(rows->form, key->column,
+					(DjField) {8, .by_value = true, .offset = field.offset},
+					items, left, chunk);
+	else if (field.by_value && field.length == 4)
+		read_fields(rows->form, key->column,
+					(DjField) {4, .by_value = true, .offset = field.offset},
+					items, left, chunk);
+	else
+		read_fields(rows->form, key->column, field, items, left, chunk);
 }
 
 /* All NaNs are equal and greatest, and so are both zeros equal. */
@@ -285,13 +319,21 @@ is_string(const Part *part)
 	return part->key->kind == DJ_KEY_BYTES || part->key->kind == DJ_KEY_PADDED;
 }
 
+static bool
+has_toasted(const Part *part, const Chunk *chunk)
+{
+	for (int i = 0; part->field->length < 0 && i < chunk->count; i++)
+		if (!chunk->isnull[i] && dj_is_toasted(chunk->values[i]))
+			return true;
+	return false;
+}
+
 /* Returns false if the key cannot be encoded. */
 static bool
 survey_chunk(Part *part, Chunk *chunk, int rows)
 {
-	for (int i = 0; part->field->length < 0 && i < chunk->count; i++)
-		if (!chunk->isnull[i] && dj_is_toasted(chunk->values[i]))
-			return false;
+	if (has_toasted(part, chunk))
+		return false;
 	part->has_nulls |= chunk->has_nulls;
 	if (part->key->kind == DJ_KEY_OPAQUE)
 		return survey_opaque(part, chunk, rows);
@@ -329,6 +371,14 @@ survey(const DjSortedRows *rows, Part *parts, int num_parts,
 			else if ((bits += null_bits(part) + part->width) >= 64 ||
 					 part->is_rounded)
 				num_parts = i + 1;
+		}
+
+		/* Later rows could only add NULLs, so leave a bit for those. */
+		if (num_parts == 1 && is_string(parts) && parts->prefix == 0 &&
+			parts->width > 64 && done + CHUNK < count)
+		{
+			parts->has_nulls = parts->is_unchecked = true;
+			break;
 		}
 	}
 	return num_parts;
@@ -407,7 +457,8 @@ add_part(Part *part, Chunk *chunk, uint64 *words, int used)
 	return used + width;
 }
 
-static void
+/* Returns false if it meets a toasted value. */
+static bool
 encode(const DjSortedRows *rows, Part *parts, int num_parts, DjSortItem *items,
 	   int count)
 {
@@ -426,11 +477,14 @@ encode(const DjSortedRows *rows, Part *parts, int num_parts, DjSortItem *items,
 			if (null_bits(&parts[i]) + parts[i].width == 0)
 				continue;
 			read_chunk(rows, parts[i].key, items + done, count - done, &chunk);
+			if (parts[i].is_unchecked && has_toasted(&parts[i], &chunk))
+				return false;
 			used = add_part(&parts[i], &chunk, words, used);
 		}
 		for (int i = 0; i < size; i++)
 			items[done + i].word = words[i];
 	}
+	return true;
 }
 
 int
@@ -460,12 +514,10 @@ dj_encode_keys(const DjSortedRows *rows, int first, DjSortItem *items,
 							   &rows->comparators[first + i]);
 	}
 
-	if (num_parts > 0 && !(bits == 0 && parts[0].is_rounded))
-	{
-		encode(rows, parts, num_parts, items, count);
+	if (num_parts > 0 && !(bits == 0 && parts[0].is_rounded) &&
+		encode(rows, parts, num_parts, items, count))
 		next =
 			first + num_parts - (bits > 64 || parts[num_parts - 1].is_rounded);
-	}
 	for (int i = 0; i < offered; i++)
 		if (parts[i].dictionary != NULL)
 			pfree(parts[i].dictionary);

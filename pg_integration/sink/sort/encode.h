@@ -23,7 +23,7 @@ typedef struct DjSortedRows
 /*
  * Sets each item's word from key "first" and as many more as fit.  Returns the
  * key from which items with equal words may yet differ, or -1 if it could not
- * use the first key and has changed nothing.
+ * use the first key.
  */
 extern int dj_encode_keys(const DjSortedRows *rows, int first,
 						  DjSortItem *items, int count);

@@ -282,7 +282,8 @@ produce(DjSink *sink, PlanState *node, ExecProcNodeMtd stock)
 	if (sorting->sorter.keys == NULL || !sorting->node->sort_Done ||
 		sorting->node->datumSort || INTERRUPTS_PENDING_CONDITION() ||
 		!ScanDirectionIsForward(node->state->es_direction) ||
-		(tuple = dj_next_sorted_tuple(sorting->node->tuplesortstate)) == NULL)
+		(tuple = dj_next_sorted_tuple(sorting->node->tuplesortstate,
+									  node->plan->plan_width)) == NULL)
 		return stock(node);
 	return ExecStoreMinimalTuple(tuple, node->ps_ResultTupleSlot, false);
 }
