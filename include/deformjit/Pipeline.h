@@ -42,11 +42,12 @@ typedef struct DJRun {
 /// A group. Its keys' words follow. Then come its states, a DJTransition for
 /// each accumulator and the exact sums, or in an `aliased` table their address.
 ///
-/// A by-value key is one word, its bits without a sign. A string is two: its
+/// A by-value key is its bits without a sign, above those of the by-value key
+/// before it if that word has room, or else in a new word. A string is two: its
 /// length over its bytes from the ninth on, and its first eight bytes, least
 /// significant first. A long one has DJ_LONG_KEY over its hash, and a datum.
 typedef struct DJEntry {
-  uint32_t nulls;    ///< A bit for each key. The words of a NULL are zero.
+  uint32_t nulls;    ///< A bit for each key. The bits of a NULL are zero.
   uint32_t found_at; ///< The table's `count` at its last look-up, or 0.
 } DJEntry;
 

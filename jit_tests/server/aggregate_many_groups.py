@@ -34,6 +34,15 @@ with start_server() as server:
             sorted_rows = f"SELECT g::text FROM ({query}) g ORDER BY 1"
             check(db, sorted_rows, "aggregate", settings=settings)
 
+    # Narrow keys share words, or they would need far more memory than the server's groups.
+    keys = ", ".join(f"(i * {n} % 30011 - 9)::int2" for n in range(1, 10))
+    query = f"SELECT DISTINCT i % 2 = 0, nullif(k, 7), {keys} FROM t"
+    db.configure({"work_mem": "64MB", "hash_mem_multiplier": 1})
+    check(db, query, "aggregate", settings=EAGER)
+    check(db, query, "aggregate", settings=GOVERNED)
+    db.set("work_mem", "1MB")
+    assert next(nodes(explain(db, query)))["Peak Memory Usage"] <= 1024 * 1.1
+
     # Rescans with and without new parameters, stopped early, in memory and spilled.
     for memory in ("64kB", "64MB"):
         db.set("work_mem", memory)

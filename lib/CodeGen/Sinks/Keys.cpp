@@ -54,6 +54,7 @@ void GroupKey::addString(const Bytes &Text, Value *IsNull) {
 }
 
 GroupKey::GroupKey(Row &R, ArrayRef<Expr> Keys) : K(R.K), Nulls(K.getInt64(0)) {
+  unsigned Used = 64;
   for (const auto &[Index, E] : llvm::enumerate(Keys)) {
     const SqlValue V = R.evaluate(E);
     Nulls = K.CreateOr(
@@ -63,9 +64,20 @@ GroupKey::GroupKey(Row &R, ArrayRef<Expr> Keys) : K(R.K), Nulls(K.getInt64(0)) {
           V.Ty.isFloat()
               ? K.CreateBitCast(V.Payload, K.getIntNTy(8 * V.Ty.width()))
               : V.Payload;
-      Words.push_back({K.choose(V.IsNull, K.getInt64(0),
-                                K.CreateZExt(Bits, K.getInt64Ty()))});
-    } else if (V.Ty.width() == DJ_WIDE_KEY) {
+      Bits =
+          K.choose(V.IsNull, K.getInt64(0), K.CreateZExt(Bits, K.getInt64Ty()));
+      if (Used + 8 * V.Ty.width() > 64) {
+        Words.push_back({Bits});
+        Used = 0;
+      } else {
+        Words.back().Bits =
+            K.CreateOr(Words.back().Bits, K.CreateShl(Bits, Used));
+      }
+      Used += 8 * V.Ty.width();
+      continue;
+    }
+    Used = 64;
+    if (V.Ty.width() == DJ_WIDE_KEY) {
       Value *Data = R.bytes(V).Data;
       Words.push_back({K.load(K.getInt64Ty(), Data)});
       Words.push_back({K.load(K.getInt64Ty(), Data, 8)});

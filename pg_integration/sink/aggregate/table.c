@@ -43,13 +43,21 @@ void
 dj_table_init(DjTable *table, TupleDesc input, int num_keys,
 			  const AttrNumber *columns)
 {
+	int used = 64;
+
 	*table = (DjTable) {.num_keys = num_keys,
 						.keys = palloc(num_keys * sizeof(DjGroupKey)),
 						.key_size = sizeof(DJEntry)};
 	for (int i = 0; i < num_keys; i++)
 	{
-		table->keys[i] = dj_table_column(input, columns[i] - 1);
-		table->key_size += (table->keys[i].by_value ? 1 : 2) * sizeof(uint64);
+		DjGroupKey *key = &table->keys[i];
+
+		*key = dj_table_column(input, columns[i] - 1);
+		if (key->by_value && used + 8 * key->length <= 64)
+			key->shift = used;
+		else
+			table->key_size += (key->by_value ? 1 : 2) * sizeof(uint64);
+		used = key->by_value ? key->shift + 8 * key->length : 64;
 	}
 	table->base.key = palloc0(table->key_size);
 }
@@ -215,13 +223,22 @@ dj_table_set_key(DjTable *table, const Datum *values, const bool *isnull)
 		Datum value = values[key->column];
 		uint64 *word = &words[count];
 
-		if (isnull[key->column])
+		entry->nulls |= (uint32) isnull[key->column] << i;
+		if (key->by_value)
 		{
-			entry->nulls |= 1U << i;
-			word[0] = word[!key->by_value] = 0;
+			uint64 bits =
+				isnull[key->column]
+					? 0
+					: value & (PG_UINT64_MAX >> (64 - 8 * key->length));
+
+			*word = key->shift > 0 ? *word | bits << key->shift : bits;
+			if (i + 1 == table->num_keys || key[1].shift == 0)
+				hash += fold(*word, count++);
+			continue;
 		}
-		else if (key->by_value)
-			word[0] = value & (PG_UINT64_MAX >> (64 - 8 * key->length));
+
+		if (isnull[key->column])
+			word[0] = word[1] = 0;
 		else if (key->length == DJ_WIDE_KEY)
 			memcpy(word, DatumGetPointer(value), DJ_WIDE_KEY);
 		else if (key->length > 0)
@@ -235,8 +252,7 @@ dj_table_set_key(DjTable *table, const Datum *values, const bool *isnull)
 		}
 
 		hash += fold(word[0], count++);
-		if (!key->by_value)
-			hash += fold(word[1], count++);
+		hash += fold(word[1], count++);
 		if (is_long(key, word))
 			word[1] = key->length < 0
 						  ? value
@@ -268,6 +284,9 @@ has_key(const DjTable *table, const DJEntry *entry)
 	{
 		const DjGroupKey *key = &table->keys[i];
 		int last = !key->by_value;
+
+		if (key->shift > 0)
+			continue;
 
 		if (stored[0] != wanted[0] ||
 			(is_long(key, wanted)
@@ -390,7 +409,8 @@ dj_table_add(DjTable *table, uint32 hash, const Datum *values)
 		const DjGroupKey *key = &table->keys[i];
 		Datum value = values[key->column];
 
-		*to++ = *from++;
+		if (key->shift == 0)
+			*to++ = *from++;
 		if (key->by_value)
 			continue;
 		if (!is_long(key, from - 1))
@@ -444,14 +464,19 @@ dj_table_read_key(const DjTable *table, const DJEntry *entry, Datum *values,
 
 		isnull[key->column] = (entry->nulls >> i) & 1;
 		if (key->by_value)
-			*value = key->length == 8	? *words
-					 : key->length == 4 ? Int32GetDatum((int32) *words)
-					 : key->length == 2 ? Int16GetDatum((int16) *words)
-										: CharGetDatum((char) *words);
-		else if (key->length == DJ_WIDE_KEY)
+		{
+			uint64 bits = key->shift > 0 ? words[-1] >> key->shift : *words++;
+
+			*value = key->length == 8	? bits
+					 : key->length == 4 ? Int32GetDatum((int32) bits)
+					 : key->length == 2 ? Int16GetDatum((int16) bits)
+										: CharGetDatum((char) bits);
+			continue;
+		}
+		if (key->length == DJ_WIDE_KEY)
 			*value = PointerGetDatum(words);
 		else
 			*value = read_string(key, words, scratch);
-		words += key->by_value ? 1 : 2;
+		words += 2;
 	}
 }

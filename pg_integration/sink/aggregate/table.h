@@ -17,6 +17,7 @@ typedef struct DjGroupKey
 	int16 length;
 	bool by_value;
 	bool packable; /* a varlena that may have a short header */
+	uint8 shift; /* in bits; unless it is 0, the key shares the word before */
 } DjGroupKey;
 
 typedef struct DjTable
