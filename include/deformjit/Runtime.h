@@ -62,6 +62,13 @@ void dj_add_integer(DJHashSet *set, int64_t item);
 /// The bytes are not copied.
 void dj_add_string(DJHashSet *set, const char *bytes, size_t length);
 
+/// The right side of `subquery-has-integer` or `subquery-has-string`.
+typedef struct DJSubquery {
+  DJHashSet *values;    ///< While this is NULL, every row is a rare case.
+  bool null_is_unknown; ///< The answer for a NULL is NULL, and not false.
+  bool has_null;        ///< Likewise for a value that is not in the set.
+} DJSubquery;
+
 /// Sorts `items` in place, and points the set at them.
 void dj_make_integer_set(DJSet *set, int64_t *items, size_t count);
 /// Likewise for the `bytes` and `length` of `strings`; `hashes` is filled in.

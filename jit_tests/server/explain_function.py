@@ -28,7 +28,7 @@ with start_server() as server:
     for clause, reason in [
         ("random() < 2", "a call of random, which cannot run ahead"),
         ("b < 2 AND c ~ '[xy]'", "covers the first 1 of 2 clauses"),
-        ("a IN (SELECT 1 OFFSET 0) OR b = 1", "a subquery"),
+        ("a > ALL (SELECT 1 OFFSET 0) OR b = 1", "a subquery"),
         ("tableoid <> 1", "a system column"),
         (f"{deep} > 0", "nested more than 200 deep"),
         (" OR ".join(f"a + b = {n}" for n in range(900)), "more than 4000 operators"),

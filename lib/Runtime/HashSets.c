@@ -106,3 +106,30 @@ int32_t dj_string_in(const char *bytes, size_t length, void *address) {
   return (*filter_word(set, hash) & filter_bit(hash)) &&
          find_string(set, hash, bytes, length)->bytes != NULL;
 }
+
+static DJOutcome answer_for(DJResult *result, const DJSubquery *subquery,
+                            bool is_null, bool is_found) {
+  result->integer = is_found;
+  if (is_null ? subquery->null_is_unknown : !is_found && subquery->has_null)
+    return DJ_NULL;
+  return DJ_VALUE;
+}
+
+DJOutcome dj_subquery_has_integer(DJResult *result, int64_t is_null,
+                                  int64_t wanted, void *address) {
+  const DJSubquery *subquery = address;
+  if (subquery->values == NULL)
+    return DJ_RARE;
+  return answer_for(result, subquery, is_null,
+                    !is_null && dj_integer_in(wanted, subquery->values));
+}
+
+DJOutcome dj_subquery_has_string(DJResult *result, int64_t is_null,
+                                 const char *bytes, size_t length,
+                                 void *address) {
+  const DJSubquery *subquery = address;
+  if (subquery->values == NULL)
+    return DJ_RARE;
+  return answer_for(result, subquery, is_null,
+                    !is_null && dj_string_in(bytes, length, subquery->values));
+}

@@ -14,13 +14,13 @@
 #include "server/compat.h"
 #include "sink/aggregate/aggregate.h"
 #include "sink/build.h"
+#include "sink/sort/sort.h"
 #include "source/bitmap.h"
 #include "source/heap.h"
 #include "source/index.h"
-#include "stage/join/hash.h"
-#include "sink/sort/sort.h"
-#include "source/heap.h"
 #include "source/window/window.h"
+#include "stage/join/hash.h"
+#include "stage/join/loop.h"
 #include "stage/scan.h"
 
 /* A little more than one descent of an index, or a few hundred rows. */
@@ -109,7 +109,7 @@ add_hash_join(DjQuery *query, DjNode *node)
 	HashJoinState *state = (HashJoinState *) node->state;
 	PlanState *outer = outerPlanState(state);
 
-	if (!dj_join_enabled || dj_join_word(state) == NULL)
+	if (!dj_join_enabled || dj_join_word(&state->js) == NULL)
 	{
 		dj_note_obstacle(query, DJ_KIND_JOIN, node->state,
 						 dj_join_enabled ? "an unknown kind of join"
@@ -120,8 +120,7 @@ add_hash_join(DjQuery *query, DjNode *node)
 	node->source = dj_hash_join_create(state);
 	node->fetch = dj_fetch_joined_row;
 	host_sink(query, innerPlanState(state), dj_build_sink(state));
-	if (IsA(outer, SeqScanState))
-		dj_make_node(query, outer)->hint = dj_filter_hint(node->source);
+	dj_make_node(query, outer)->hint = dj_filter_hint(node->source);
 }
 
 static void
@@ -170,6 +169,9 @@ add_passage(DjQuery *query, DjNode *node)
 		node->passage = dj_describe_hash_join;
 		send_rows(query, outerPlanState(state), node->sink, node);
 	}
+	else if (IsA(state, NestLoopState) && dj_join_enabled &&
+			 dj_make_loop_passage(node))
+		send_rows(query, outerPlanState(state), node->sink, node);
 	else if (IsA(state, SubqueryScanState) ||
 			 (IsA(state, ResultState) && outerPlanState(state) != NULL))
 	{

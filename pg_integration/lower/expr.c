@@ -321,6 +321,8 @@ lower_node(DjLowering *lowering, const void *node, DjType type)
 			return lower_extreme(lowering, node, type);
 		case T_ScalarArrayOpExpr:
 			return dj_lower_array_test(lowering, node);
+		case T_SubPlan:
+			return dj_join_enabled ? dj_lower_subquery(lowering, node) : NULL;
 		case T_SQLValueFunction:
 			return dj_lower_clock(lowering, node);
 		case T_WindowFunc:

@@ -116,6 +116,10 @@ extern DJKey dj_string_item(Datum item, DjType type,
 							const DjFunction *function);
 
 /* stored_arrays.c */
+extern const DjTree *dj_search_for(DjLowering *lowering,
+								   const DjFunction *function,
+								   const DjTree *operand, DjOp helper,
+								   List *rest);
 extern const DjTree *dj_search_array(DjLowering *lowering,
 									 const DjFunction *function,
 									 const DjTree *operand,

@@ -47,6 +47,10 @@ extern const DjTree *dj_once(DjLowering *lowering, DjTree call);
 extern bool dj_compute_constant(const void *recipe, bool ahead,
 								NullableDatum *result);
 
+/* subqueries.c */
+extern const DjTree *dj_lower_subquery(DjLowering *lowering,
+									   const SubPlan *node);
+
 /* arrays.c */
 extern const DjTree *dj_lower_array_test(DjLowering *lowering,
 										 const ScalarArrayOpExpr *test);

@@ -89,10 +89,14 @@ placeholder(DjLowering *lowering, DjType type)
 						   : CStringGetTextDatum(""));
 }
 
-/* A NULL is in no empty array, so the helper has to be called for it too. */
-static const DjTree *
-search(DjLowering *lowering, const DjFunction *function, const DjTree *operand,
-	   const DjTree *array, int width)
+/*
+ * A NULL is in nothing that is empty, so the helper has to be called for it
+ * too. It is told whether the operand is NULL, its value, and the trees in
+ * "rest".
+ */
+const DjTree *
+dj_search_for(DjLowering *lowering, const DjFunction *function,
+			  const DjTree *operand, DjOp helper, List *rest)
 {
 	const DjTree *it = dj_operator(lowering, DJ_OP_IT, operand->type, NIL);
 	const DjTree *wanted = dj_convert_operand(
@@ -104,13 +108,23 @@ search(DjLowering *lowering, const DjFunction *function, const DjTree *operand,
 		wanted = dj_apply(lowering, DJ_OP_Cast, DJ_INT4, wanted);
 	return dj_apply(
 		lowering, DJ_OP_WITH, DJ_BOOL, operand,
-		dj_apply(
-			lowering,
-			dj_is_by_value(function->type) ? DJ_OP_ArrayHasInteger
-										   : DJ_OP_ArrayHasString,
-			DJ_BOOL, dj_apply(lowering, DJ_OP_IS_NULL, DJ_BOOL, it), wanted,
-			array,
-			dj_constant(lowering, (DjType) {DJ_INT4}, Int32GetDatum(width))));
+		dj_operator(lowering, helper, (DjType) {DJ_BOOL},
+					list_concat(dj_trees(dj_apply(lowering, DJ_OP_IS_NULL,
+												  DJ_BOOL, it),
+										 wanted),
+								rest)));
+}
+
+static const DjTree *
+search(DjLowering *lowering, const DjFunction *function, const DjTree *operand,
+	   const DjTree *array, int width)
+{
+	return dj_search_for(
+		lowering, function, operand,
+		dj_is_by_value(function->type) ? DJ_OP_ArrayHasInteger
+									   : DJ_OP_ArrayHasString,
+		dj_trees(array, dj_constant(lowering, (DjType) {DJ_INT4},
+									Int32GetDatum(width))));
 }
 
 /* For a function that compares bytes.  Returns NULL if it declines. */

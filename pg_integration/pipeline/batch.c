@@ -27,6 +27,8 @@ add_pipeline(DjBatch *batch, const DjSourceMethods *methods, DjSink *sink,
 	DjPipeline *pipeline = dj_pipeline_create(methods, source, sink, hint);
 
 	pipeline->is_paged = true;
+	if (sink != NULL)
+		pipeline->weight = dj_weigh_row(batch->node);
 	if (sink != NULL || hint != NULL)
 		pipeline->site.input = source;
 	if (batch->num_pipelines > 0 && batch->pipelines[0]->sink != NULL)
@@ -208,11 +210,13 @@ choose(DjBatch *batch)
 
 		if (pipeline->sink != NULL && pipeline->sink->closed)
 			continue;
-		if (!dj_site_tick(site, Max(news, is_eager)))
+		if (!dj_site_tick(site, Max(news, is_eager) * pipeline->weight))
 		{
 			/* A sink's first rows may be enough to make its node spill. */
-			if (site->state == DJ_SITE_COLD && pipeline->sink != NULL)
-				rows = (int) Min(rows, site->countdown);
+			if ((site->state == DJ_SITE_COLD && pipeline->sink != NULL) ||
+				pipeline->weight > 1)
+				rows = (int) Min(rows,
+								 (site->countdown - 1) / pipeline->weight + 1);
 			continue;
 		}
 		if (pipeline->sink == NULL && !is_eager &&

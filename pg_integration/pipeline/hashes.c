@@ -48,7 +48,7 @@ dj_lower_key_hash(DjScript *script, HashJoinState *join, PlanState *side,
 	if (!get_op_hash_functions(equality, &functions[0], &functions[1]) ||
 		!op_strict(equality))
 		return dj_refusal(&lowering, "a join's operator that is not strict");
-	function = functions[!is_outer];
+	function = dj_usual_hash_function(functions[!is_outer], &collation);
 	operands = dj_trees(dj_script_lower(script, list_nth(keys, key)));
 	if (dj_builtin(function) != NULL)
 		return dj_function(&lowering, function, collation, operands,

@@ -11,6 +11,8 @@
 #include "server/compat.h"
 #include "server/instrument.h"
 
+#define MAX_WEIGHT 10000
+
 static DjNode *
 find_node(const DjQuery *query, const PlanState *state)
 {
@@ -276,6 +278,17 @@ dj_unread_row(PlanState *state, TupleTableSlot *row)
 	node->unread = row;
 	node->entry = state->ExecProcNode;
 	state->ExecProcNode = exec_unread;
+}
+
+/* A nested loop may do all its work on a few rows of the source. */
+int
+dj_weigh_row(const DjNode *source)
+{
+	double weight = 1;
+
+	for (const DjNode *node = source->next; node != NULL; node = node->next)
+		weight *= Max(node->fan_out, 1);
+	return (int) Min(weight, MAX_WEIGHT);
 }
 
 /* Lets a new pipeline's kernel come before those of its nodes' expressions. */

@@ -34,6 +34,8 @@ struct DjNode
 	PlanState *grouper; /* the parent of a Sort, if it only groups rows */
 	bool is_cut;
 	bool is_join; /* it may ask for many rows, or none, for one of its own */
+	double
+		fan_out; /* how many rows' work each of those is, if more than one */
 
 	/* While it has a row to return again. */
 	TupleTableSlot *unread;
@@ -49,6 +51,7 @@ extern DjNode *dj_make_node(DjQuery *query, PlanState *state);
 extern void dj_own_node(DjNode *node);
 extern void dj_await_first_row(PlanState *state);
 extern void dj_unread_row(PlanState *state, TupleTableSlot *row);
+extern int dj_weigh_row(const DjNode *source);
 extern void dj_cover_nodes(const DjPipeline *pipeline);
 extern const DjSite *dj_covering_site(const ExprState *state, DjKind kind);
 

@@ -174,6 +174,7 @@ dj_pipeline_create(const DjSourceMethods *methods, PlanState *source,
 	pipeline->source = source;
 	pipeline->sink = sink;
 	pipeline->hint = hint;
+	pipeline->weight = 1;
 	dj_site_init(&pipeline->site, query, sink ? sink->kind : DJ_KIND_SCAN,
 				 sink	? sink->node
 				 : hint ? hint->node

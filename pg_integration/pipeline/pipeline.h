@@ -122,6 +122,7 @@ struct DjPipeline
 	PlanState *source;
 	DjSink *sink; /* NULL for rows that the source returns */
 	bool is_paged;
+	int weight;		/* as how many rows the site counts each of the source's */
 	bool is_stored; /* its rows have been through the source and its stages */
 
 	/* Known once it is described. */

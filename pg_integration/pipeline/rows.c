@@ -34,6 +34,8 @@ dj_rows_pipeline(PlanState *source, DjSink *sink)
 {
 	DjPipeline *pipeline = dj_pipeline_create(&methods, source, sink, NULL);
 
+	pipeline->weight = dj_weigh_row(dj_node_of(source));
+
 	/* A kernel that starts below the join does this one's work too. */
 	if (dj_node_of(source)->is_join)
 		pipeline->site.covered_by = dj_node_of(source)->widest;

@@ -35,7 +35,7 @@ dj_offer_row(DjPipeline *pipeline, TupleTableSlot *row)
 	DJStatus status = DJ_HANDED_BACK;
 
 	pipeline->example = row;
-	if (!dj_site_tick(site, 1) || !dj_pipeline_open(pipeline))
+	if (!dj_site_tick(site, pipeline->weight) || !dj_pipeline_open(pipeline))
 		return false;
 
 	if (likely(dj_bind_row(pipeline, row)))

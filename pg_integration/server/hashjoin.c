@@ -5,9 +5,11 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "catalog/pg_collation.h"
 #include "executor/nodeHash.h"
 #include "executor/nodeHashjoin.h"
 #include "utils/dsa.h"
+#include "utils/fmgroids.h"
 #include "utils/sharedtuplestore.h"
 
 #include "server/hashjoin.h"
@@ -22,9 +24,9 @@ StaticAssertDecl(
 	"a hash join's tuples have changed");
 
 const char *
-dj_join_word(const HashJoinState *join)
+dj_join_word(const JoinState *join)
 {
-	switch (join->js.jointype)
+	switch (join->jointype)
 	{
 		case JOIN_INNER:
 		case JOIN_SEMI:
@@ -47,6 +49,28 @@ dj_join_word(const HashJoinState *join)
 #endif
 		default:
 			return NULL;
+	}
+}
+
+Oid
+dj_usual_hash_function(Oid function, Oid *collation)
+{
+	switch (function)
+	{
+		case F_HASHENUM:
+			return F_HASHOID;
+#if PG_VERSION_NUM >= 180000
+		case F_HASHDATE:
+			return F_HASHINT4;
+		case F_TIMESTAMPTZ_HASH:
+			return F_TIMESTAMP_HASH;
+		case F_HASHBYTEA:
+#endif
+		case F_HASHVARLENA:
+			*collation = C_COLLATION_OID;
+			return F_HASHTEXT;
+		default:
+			return function;
 	}
 }
 
@@ -238,6 +262,21 @@ dj_read_postponed_row(HashJoinTable table, StringInfo buffer, uint32 *hash)
 							 head[1] - sizeof(uint32)),
 				 head[1] - sizeof(uint32));
 	return (MinimalTuple) buffer->data;
+}
+
+DJPartner *
+dj_make_partner(MemoryContext memory, TupleTableSlot *row)
+{
+	bool is_copy;
+	MinimalTuple tuple = ExecFetchSlotMinimalTuple(row, &is_copy);
+	HashJoinTuple partner =
+		MemoryContextAllocHuge(memory, HJTUPLE_OVERHEAD + tuple->t_len);
+
+	*partner = (HashJoinTupleData) {0};
+	memcpy(HJTUPLE_MINTUPLE(partner), tuple, tuple->t_len);
+	if (is_copy)
+		pfree(tuple);
+	return (DJPartner *) partner;
 }
 
 /* What the Hash node does with a row, unless the table has skew buckets. */

@@ -25,7 +25,10 @@ enum
 #define DJ_MAX_SEGMENTS 1024
 
 /* The word for the join in a description, or NULL for an unknown kind. */
-extern const char *dj_join_word(const HashJoinState *join);
+extern const char *dj_join_word(const JoinState *join);
+
+/* The function, or a better known one that gives the same hashes. */
+extern Oid dj_usual_hash_function(Oid function, Oid *collation);
 
 /* The expression in which the interpreter computes a key of either node. */
 extern ExprState *dj_key_interpreter(PlanState *node, int key);
@@ -52,6 +55,9 @@ extern void dj_postpone_row(HashJoinState *join, MinimalTuple row,
 							uint32 hash);
 extern MinimalTuple dj_read_postponed_row(HashJoinTable table,
 										  StringInfo buffer, uint32 *hash);
+
+/* A copy of the row, with the hash 0 and no next one. */
+extern DJPartner *dj_make_partner(MemoryContext memory, TupleTableSlot *row);
 
 /* "row" is NULL for one that a NULL key keeps out. */
 extern void dj_insert_partner(HashJoinTable table, TupleTableSlot *row,

@@ -24,7 +24,7 @@ class Joins:
         self._shape = shape
         self._expressions = expressions
         self._settings = settings
-        self._method = shape.choices(METHODS, (76, 12, 12))[0]
+        self._method = shape.choices(METHODS, (68, 12, 20))[0]
         # Columns that are read only so that a hash table must hold them.
         self._padding: list[str] = []
         settings |= {f"enable_{other}": "off" for other in METHODS if other != self._method}

@@ -164,7 +164,7 @@ dj_describe_probe(DjPipeline *pipeline, DjScript *script, DjHashJoin *join,
 	script->is_ahead = false;
 	dj_pipeline_add_stage(pipeline, &methods, state, join, DJ_STAGE_COUNTS);
 	dj_script_open(script, "probe");
-	dj_script_word(script, dj_join_word(node));
+	dj_script_word(script, dj_join_word(&node->js));
 	dj_script_partner(script, ExecGetResultType(innerPlanState(node)));
 	dj_describe_flag(script, "unique", node->js.single_match);
 	dj_describe_flag(script, "shared", state->plan->parallel_aware);
