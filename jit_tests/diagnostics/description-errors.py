@@ -88,6 +88,10 @@ CASES = [
     (PIPELINE + "(sink (aggregate (hashed ^(neg t.1))))", "expected a column"),
     (PIPELINE + "(sink (aggregate ^(row 1) (plain)))", "'row' takes pairs of a place"),
     (PIPELINE + "(sink (aggregate (plain) (accumulate ^(min-text t.1))))", "'min-text' does not"),
+    (PIPELINE + "(sink (sort ^(after (asc t.1))))", "unknown part of a sort 'after'"),
+    (PIPELINE + "(sink (sort (before ^(up t.1))))", "unknown order 'up'"),
+    (PIPELINE + "(sink (sort (before (asc ^(neg t.1)))))", "expected a column"),
+    (PIPELINE + "(sink (sort (row t.1) ^(before (asc t.1))))", "a sort has at most one bound"),
     ("\ufeff; one\r\n\r\n(kernel ^x)", "unknown kernel 'x'"),
 ]
 

@@ -80,6 +80,11 @@ with start_server() as server:
     assert "(before (asc" in kernels(db, sql, "sort")[0]["description"]
     with db.rolled_back({"work_mem": "64kB"}):
         check_fed(db, "SELECT * FROM t ORDER BY a LIMIT 2000")
+    # The planner may sort a column by the order of a type that it is only cast to.
+    db.run("CREATE TABLE signs AS SELECT hashint4(id) AS i, hashint4(-id)::oid AS o FROM t")
+    for order in ("i::oid", "o::int4 DESC"):
+        for columns in ("i, o", order.split()[0]):
+            check(db, f"SELECT {columns} FROM signs ORDER BY {order} LIMIT 9", "sort")
     # A row that is dropped has its columns computed first.
     check(db, "SELECT id, 1 / (id - 8000) FROM t ORDER BY id LIMIT 2", "sort", error="22012")
     # Without a kernel, the server's comparator is asked.

@@ -58,8 +58,6 @@ dj_prepare_to_release(JitContext *context)
 	QueryDesc *desc, ScanDirection direction, uint64 count
 #define DJ_RUN_ARGUMENTS desc, direction, count
 #define dj_run_to_completion(desc) ExecutorRun(desc, ForwardScanDirection, 0)
-#define dj_form_minimal_tuple(desc, values, isnull)                           \
-	heap_form_minimal_tuple(desc, values, isnull, 0)
 #define dj_is_old_or_new(var)                                                 \
 	((var)->varreturningtype != VAR_RETURNING_DEFAULT)
 #define dj_collation_is_c(collation)                                          \
@@ -114,8 +112,6 @@ dj_hash_step(ExprState *state, ExprEvalStep *step, bool *strict)
 #define DJ_RUN_ARGUMENTS desc, direction, count, once
 #define dj_run_to_completion(desc)                                            \
 	ExecutorRun(desc, ForwardScanDirection, 0, true)
-#define dj_form_minimal_tuple(desc, values, isnull)                           \
-	heap_form_minimal_tuple(desc, (Datum *) (values), (bool *) (isnull))
 #define dj_is_old_or_new(var) false
 #define dj_collation_is_c(collation) lc_collate_is_c(collation)
 #define dj_expects_not_null(desc, column)                                     \

@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
+
 #include "server/fields.h"
 
 static inline Size
@@ -105,9 +107,10 @@ write_value(const DjField *field, Datum datum, MinimalTuple tuple, char *data,
 	return offset + length;
 }
 
-MinimalTuple
-dj_form_tuple(const DjTupleForm *form, const Datum *values, const bool *isnull,
-			  MemoryContext context)
+/* Returns NULL if it is one for the server to make. */
+static inline MinimalTuple
+form_tuple(const DjTupleForm *form, const Datum *values, const bool *isnull,
+		   MemoryContext context)
 {
 	bool has_nulls = false;
 	MinimalTuple tuple;
@@ -122,13 +125,7 @@ dj_form_tuple(const DjTupleForm *form, const Datum *values, const bool *isnull,
 	size = has_nulls || form->fixed_size < 0 ? measure(form, values, isnull)
 											 : form->fixed_size;
 	if (unlikely(size < 0))
-	{
-		MemoryContext old = MemoryContextSwitchTo(context);
-
-		tuple = dj_form_minimal_tuple(form->desc, values, isnull);
-		MemoryContextSwitchTo(old);
-		return tuple;
-	}
+		return NULL;
 
 	tuple =
 		memset(MemoryContextAlloc(context, header + size), 0, header + size);
@@ -145,6 +142,24 @@ dj_form_tuple(const DjTupleForm *form, const Datum *values, const bool *isnull,
 		offset = write_value(&form->fields[i], values[i], tuple,
 							 (char *) tuple + header, offset);
 	}
+	return tuple;
+}
+
+MinimalTuple
+dj_copy_row(const DjTupleForm *form, TupleTableSlot *row,
+			MemoryContext context)
+{
+	MinimalTuple tuple = NULL;
+	MemoryContext old;
+
+	/* A table's columns may be stored in another way than their types are. */
+	if (TTS_IS_VIRTUAL(row) && row->tts_tupleDescriptor->tdtypeid == RECORDOID)
+		tuple = form_tuple(form, row->tts_values, row->tts_isnull, context);
+	if (tuple != NULL)
+		return tuple;
+	old = MemoryContextSwitchTo(context);
+	tuple = ExecCopySlotMinimalTuple(row);
+	MemoryContextSwitchTo(old);
 	return tuple;
 }
 

@@ -28,9 +28,10 @@ typedef struct DjTupleForm
 
 extern DjTupleForm *dj_tuple_form(TupleDesc desc);
 
-/* The same bytes as heap_form_minimal_tuple, in a chunk of the same size. */
-extern MinimalTuple dj_form_tuple(const DjTupleForm *form, const Datum *values,
-								  const bool *isnull, MemoryContext context);
+/* The same bytes as ExecCopySlotMinimalTuple's, in a chunk of the same size.
+ */
+extern MinimalTuple dj_copy_row(const DjTupleForm *form, TupleTableSlot *row,
+								MemoryContext context);
 
 /* The t_len that a heap tuple of this form has. */
 extern uint32 dj_tuple_length(const DjTupleForm *form, HeapTupleHeader tuple);

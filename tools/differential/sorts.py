@@ -132,8 +132,10 @@ class Sorts:
         shape = self._shape
         roll = shape.random()
         if roll < 0.15:
-            return shape.choice(("a.id", "a.id / 5", "a.id % 4", "a.id % 60"))
-        if roll < 0.25:
+            return shape.choice(("a.id", "a.id / 5", "a.id % 4", "a.id % 60", "(a.id - 99)::oid"))
+        if roll < 0.18:
+            return f"({self._typed('int4', 0)})::oid"
+        if roll < 0.27:
             return f'({self._typed("text", 1)}) COLLATE "C"'
         if roll < 0.85:
             return f"a.{shape.choice(self._scope['a'].columns).name}"

@@ -88,7 +88,6 @@ static inline void
 put_slot(Sorting *sorting, TupleTableSlot *row)
 {
 	Tuplesortstate *sort = sorting->node->tuplesortstate;
-	MemoryContext context = dj_sort_base(sort)->tuplecontext;
 
 	if (!hook(sorting, sort))
 	{
@@ -100,18 +99,9 @@ put_slot(Sorting *sorting, TupleTableSlot *row)
 		else
 			tuplesort_puttupleslot(sort, row);
 	}
-	else if (TTS_IS_VIRTUAL(row))
-		dj_put_sort_tuple(sort,
-						  dj_form_tuple(sorting->sorter.form, row->tts_values,
-										row->tts_isnull, context));
 	else
-	{
-		MemoryContext old = MemoryContextSwitchTo(context);
-		MinimalTuple tuple = ExecCopySlotMinimalTuple(row);
-
-		MemoryContextSwitchTo(old);
-		dj_put_sort_tuple(sort, tuple);
-	}
+		dj_put_sort_tuple(sort, dj_copy_row(sorting->sorter.form, row,
+											dj_sort_base(sort)->tuplecontext));
 }
 
 static bool
@@ -177,6 +167,30 @@ add_input(DJSort *base, const void *tuple)
 	renew_bound(sorting);
 }
 
+/* A kernel goes by the column's type, which may only be cast to the key's. */
+static bool
+kernel_can_compare(const DjSortKey *key, TupleDesc desc)
+{
+	switch (dj_type(TupleDescAttr(desc, key->column)->atttypid, -1).kind)
+	{
+		case DJ_INT2:
+		case DJ_INT4:
+		case DJ_INT8:
+			return key->kind == DJ_KEY_SIGNED;
+		case DJ_BOOL:
+		case DJ_CHAR:
+		case DJ_OID:
+			return key->kind == DJ_KEY_UNSIGNED;
+		case DJ_FLOAT4:
+		case DJ_FLOAT8:
+			return key->kind == DJ_KEY_FLOAT;
+		case DJ_NUMERIC:
+			return key->kind == DJ_KEY_NUMERIC;
+		default:
+			return key->kind == DJ_KEY_BYTES;
+	}
+}
+
 static void
 prepare(DjSink *sink)
 {
@@ -197,10 +211,9 @@ prepare(DjSink *sink)
 				  .add_values = add_values,
 				  .add_input = add_input};
 
-	/* Kernels compare these kinds as the server does. */
 	while (sorting->node->bounded &&
 		   sorting->num_bound_keys < Min(rows->num_keys, MOST_BOUND_KEYS) &&
-		   rows->keys[sorting->num_bound_keys].kind <= DJ_KEY_BYTES)
+		   kernel_can_compare(&rows->keys[sorting->num_bound_keys], desc))
 		sorting->num_bound_keys++;
 }
 

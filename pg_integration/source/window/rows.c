@@ -169,19 +169,9 @@ can_borrow(const WindowAggState *node)
 static inline DjHeldRow
 hold(const DjWindowRows *rows, TupleTableSlot *slot)
 {
-	MemoryContext old;
-	MinimalTuple copy;
-
 	if (rows->borrows && slot != rows->node->agg_row_slot)
 		return (DjHeldRow) {((MinimalTupleTableSlot *) slot)->mintuple, false};
-	if (TTS_IS_VIRTUAL(slot))
-		return (DjHeldRow) {dj_form_tuple(rows->form, slot->tts_values,
-										  slot->tts_isnull, rows->copies),
-							true};
-	old = MemoryContextSwitchTo(rows->copies);
-	copy = ExecCopySlotMinimalTuple(slot);
-	MemoryContextSwitchTo(old);
-	return (DjHeldRow) {copy, true};
+	return (DjHeldRow) {dj_copy_row(rows->form, slot, rows->copies), true};
 }
 
 static pg_noinline void
