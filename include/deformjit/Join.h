@@ -63,6 +63,18 @@ typedef struct DJProbe {
   void (*end_partners)(struct DJProbe *);
 } DJProbe;
 
+/// The state of a `lookup` stage.
+typedef struct DJLookup {
+  /// Only its `rows`, `rejected`, `next_partner` and `end_partners` are used.
+  DJProbe *probe;
+  DJArgument *keys; ///< Written before `start` is called.
+  void (*start)(struct DJLookup *);
+  /// Returns whether there is another partner. If so, that has these leading
+  /// columns in its `tuple`, or if that is NULL in its `values`.
+  int32_t (*next)(struct DJLookup *, uint64_t columns);
+  DJInput partner;
+} DJLookup;
+
 typedef struct DJBuild {
   /// The `row` is written here before `insert` is called with a hash.
   DJDatum *values;

@@ -43,8 +43,26 @@ static void parseRow(Source &S, ExprParser &Exprs, ArrayRef<Form> Forms,
 
 static bool isGiven(const Description &D, unsigned Input) {
   return llvm::any_of(D.Flow.Stages, [&](const Stage &Each) {
-    return Each.Kind == StageKind::Probe && Each.Input == Input;
+    return (Each.Kind == StageKind::Probe || Each.Kind == StageKind::Lookup) && Each.Input == Input;
   });
+}
+
+/// Sets the stage's input to the one that it names, or fails.
+static const Input *findPartner(Source &S, const Description &D, const Form &F,
+                                Stage &Result) {
+  const auto Partner = llvm::find_if(D.Inputs, [&](const Input &I) {
+    return I.Form == InputForm::Partner && I.Name == F.Rest[1].Word;
+  });
+  Result.Input = Partner - D.Inputs.begin();
+  if (Partner != D.Inputs.end() && !isGiven(D, Result.Input))
+    return &*Partner;
+  S.fail(F.Rest[1], "'" + F.Word + "' names a partner input of its own");
+  return nullptr;
+}
+
+static void expectUnread(Source &S, const Form &F, const Input &Partner) {
+  if (!Partner.IsRead.empty())
+    S.fail(F, "'" + Partner.Name + "' is read before it has been found");
 }
 
 void deformjit::parseProbeStage(Source &S, ExprParser &Exprs, Description &D,
@@ -56,12 +74,9 @@ void deformjit::parseProbeStage(Source &S, ExprParser &Exprs, Description &D,
     return;
   Join &J = Result.Probe;
   J.Kind = S.choose<JoinKind>(F.Rest[0], "join", Kinds);
-  const auto Partner = llvm::find_if(D.Inputs, [&](const Input &I) {
-    return I.Form == InputForm::Partner && I.Name == F.Rest[1].Word;
-  });
-  Result.Input = Partner - D.Inputs.begin();
-  if (Partner == D.Inputs.end() || isGiven(D, Result.Input))
-    return S.fail(F.Rest[1], "'probe' names a partner input of its own");
+  const Input *Partner = findPartner(S, D, F, Result);
+  if (!Partner)
+    return;
 
   ArrayRef<Form> Parts = ArrayRef(F.Rest).drop_front(2);
   J.IsUnique = takePart(Parts, "unique").has_value();
@@ -71,8 +86,7 @@ void deformjit::parseProbeStage(Source &S, ExprParser &Exprs, Description &D,
   parseHashes(S, Exprs, takeList(Parts, "keys"), All);
   J.Keys = All.size();
   parseRow(S, Exprs, takeList(Parts, "row"), All, J.Places);
-  if (!Partner->IsRead.empty())
-    S.fail(F, "'" + Partner->Name + "' is read before it has been found");
+  expectUnread(S, F, *Partner);
   for (const Form &Clause : takeList(Parts, "match"))
     All.push_back(Exprs.parseBoolean(Clause));
   J.Matches = All.size() - J.Keys - J.Places.size();
@@ -81,6 +95,31 @@ void deformjit::parseProbeStage(Source &S, ExprParser &Exprs, Description &D,
   if (!Parts.empty())
     S.fail(Parts[0], "the parts of a 'probe' are the lists unique, shared, "
                      "yields, keys, row, match and where, in that order");
+}
+
+void deformjit::parseLookupStage(Source &S, ExprParser &Exprs, Description &D,
+                                 const Form &F, Stage &Result) {
+  // In the order of JoinKind.
+  static constexpr StringLiteral Kinds[] = {"inner", "left", "anti"};
+  if (!S.expectCount(F, 2, AnyNumber))
+    return;
+  Join &J = Result.Probe;
+  J.Kind = S.choose<JoinKind>(F.Rest[0], "join", Kinds);
+  const Input *Partner = findPartner(S, D, F, Result);
+  if (!Partner)
+    return;
+
+  ArrayRef<Form> Parts = ArrayRef(F.Rest).drop_front(2);
+  J.IsUnique = takePart(Parts, "unique").has_value();
+  for (const Form &Key : takeList(Parts, "keys"))
+    Result.Exprs.push_back(Exprs.parse(Key));
+  J.Keys = Result.Exprs.size();
+  expectUnread(S, F, *Partner);
+  for (const Form &Clause : takeList(Parts, "where"))
+    Result.Exprs.push_back(Exprs.parseBoolean(Clause));
+  if (!Parts.empty())
+    S.fail(Parts[0], "the parts of a 'lookup' are the lists unique, keys and "
+                     "where, in that order");
 }
 
 Sink deformjit::parseBuildSink(Source &S, ExprParser &Exprs, const Form &F) {

@@ -9,6 +9,8 @@ namespace deformjit {
 
 void parseProbeStage(Source &S, ExprParser &Exprs, Description &D,
                      const Form &F, Stage &Result);
+void parseLookupStage(Source &S, ExprParser &Exprs, Description &D,
+                      const Form &F, Stage &Result);
 Sink parseBuildSink(Source &S, ExprParser &Exprs, const Form &F);
 /// Checks that a stage gives each `partner` input that is read.
 void checkPartners(Source &S, const Description &D, const Form &F);

@@ -63,6 +63,10 @@ void StageParser::parseProbe(const Form &F, Stage &Result) {
   parseProbeStage(S, Exprs, D, F, Result);
 }
 
+void StageParser::parseLookup(const Form &F, Stage &Result) {
+  parseLookupStage(S, Exprs, D, F, Result);
+}
+
 static Sink parseOutputSink(Source &S, ExprParser &Exprs, const Description &D,
                             const Form &F) {
   Sink Result;

@@ -21,6 +21,7 @@
 #include "source/window/window.h"
 #include "stage/join/hash.h"
 #include "stage/join/loop.h"
+#include "stage/lookup.h"
 #include "stage/scan.h"
 
 /* A little more than one descent of an index, or a few hundred rows. */
@@ -170,7 +171,7 @@ add_passage(DjQuery *query, DjNode *node)
 		send_rows(query, outerPlanState(state), node->sink, node);
 	}
 	else if (IsA(state, NestLoopState) && dj_join_enabled &&
-			 dj_make_loop_passage(node))
+			 (dj_make_loop_passage(node) || dj_make_lookup_passage(node)))
 		send_rows(query, outerPlanState(state), node->sink, node);
 	else if (IsA(state, SubqueryScanState) ||
 			 (IsA(state, ResultState) && outerPlanState(state) != NULL))

@@ -306,6 +306,8 @@ dj_cover_nodes(const DjPipeline *pipeline)
 	for (node = pipeline->is_paged ? node : node->next; node;
 		 node = node->next)
 	{
+		if (node->is_never_covered)
+			return;
 		node->covers_qual = node->covers_rest = site;
 		if (node->widest == NULL)
 			node->widest = site;

@@ -42,6 +42,7 @@ struct DjNode
 	ExecProcNodeMtd entry;
 
 	/* Kernels that would do the work of the node's own expressions too. */
+	bool is_never_covered; /* nor later nodes: a wider one may never be hot */
 	const DjSite *covers_qual;
 	const DjSite *covers_rest;
 	const DjSite *widest; /* the first that took the node in as a stage */

@@ -11,6 +11,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Stages/Probe.h"
+#include "Stages/Partner.h"
 #include "Stages/Stages.h"
 #include "deformjit/Format.h"
 #include "deformjit/Join.h"
@@ -86,29 +87,6 @@ private:
   Value *State;
 };
 
-/// The columns of a partner that are read, or of the NULLs in its place.
-struct PartnerColumn {
-  Value *Datum = nullptr, *IsNull = nullptr; ///< Variables.
-};
-
-class PartnerReader final : public InputReader {
-public:
-  PartnerReader(Kernel &K, unsigned Input, ArrayRef<PartnerColumn> Columns)
-      : K(K), Input(Input), Columns(Columns) {}
-
-  void locate(unsigned /*Count*/) override {}
-  SqlValue read(unsigned Column) override {
-    return fromDatum(K, K.description().Inputs[Input].Layout[Column].Ty,
-                     K.load(K.getInt64Ty(), Columns[Column].Datum),
-                     K.loadFlag(Columns[Column].IsNull));
-  }
-
-private:
-  Kernel &K;
-  unsigned Input;
-  SmallVector<PartnerColumn, 4> Columns;
-};
-
 class ProbeEmitter {
 public:
   ProbeEmitter(const Flow &F, const Stage &S, unsigned Index);
@@ -129,7 +107,6 @@ private:
   void skipOtherHashes(BasicBlock *IfNone);
   void postpone();
   void pause();
-  void readPartner(Value *Tuple);
   void tryPartner(BasicBlock *Next);
 
   const Flow &F;
@@ -141,7 +118,7 @@ private:
   JoinTable Table;
   // Variables.
   Value *Hash, *Link, *Matched, *Tried, *Paused;
-  SmallVector<PartnerColumn, 4> Columns;
+  PartnerColumns Columns;
 };
 } // namespace
 
@@ -151,16 +128,7 @@ ProbeEmitter::ProbeEmitter(const Flow &F, const Stage &S, unsigned Index)
       Link(K.variable(K.getInt64Ty(), "link")),
       Matched(K.variable(K.getInt8(0), "matched")),
       Tried(K.variable(K.getInt64(0), "tried")),
-      Paused(K.variable(K.getInt8(0), "paused")) {
-  for (const auto &[Number, IsRead] :
-       llvm::enumerate(K.description().Inputs[S.Input].IsRead)) {
-    if (!IsRead)
-      continue;
-    Columns.resize(Number + 1);
-    Columns.back() = {K.variable(K.getInt64Ty(), "partner.datum"),
-                      K.variable(K.getInt8Ty(), "partner.isnull")};
-  }
-}
+      Paused(K.variable(K.getInt8(0), "paused")), Columns(K, S.Input) {}
 
 void ProbeEmitter::lookUp(BasicBlock *Postponed) {
   Value *Computed =
@@ -241,33 +209,6 @@ void ProbeEmitter::pause() {
       Odds::Unlikely);
 }
 
-/// The later stages are emitted once, so here both forms of a tuple meet.
-void ProbeEmitter::readPartner(Value *Tuple) {
-  auto ReadWith = [&](std::unique_ptr<InputReader> Reader) -> Values {
-    Reader->locate(Columns.size());
-    for (const auto &[Number, Column] : llvm::enumerate(Columns)) {
-      if (!Column.Datum)
-        continue;
-      const SqlValue V = Reader->read(Number);
-      K.store(V.Datum, Column.Datum);
-      K.store(V.IsNull, Column.IsNull);
-    }
-    return {};
-  };
-  if (!Columns.empty())
-    K.ifElse(
-        isPlainTuple(K, Tuple, Columns.size()), "partner.plain",
-        [&] {
-          return ReadWith(readPlainTuple(K, S.Input, Tuple, Columns.size()));
-        },
-        [&] {
-          // A partner has no hints that it could break.
-          return ReadWith(
-              readAnyTuple(K, S.Input, Tuple, Columns.size(), F.Next));
-        },
-        Odds::Likely);
-}
-
 /// Takes the partner at the link, and carries on if it matches.
 void ProbeEmitter::tryPartner(BasicBlock *Next) {
   const Row::Conditional Scope(R);
@@ -281,7 +222,7 @@ void ProbeEmitter::tryPartner(BasicBlock *Next) {
   auto IsMarked = [&] {
     return K.CreateIsNotNull(K.CreateAnd(Flags(), MatchedFlag));
   };
-  readPartner(Tuple);
+  Columns.setFromTuple(Tuple, F.Next);
   R.require(clauses().take_front(J.Matches), Next);
   if (J.Kind == JoinKind::RightSemi)
     K.leaveIf(IsMarked(), Next);
@@ -334,7 +275,7 @@ void ProbeEmitter::emit(Rest Continue) {
   postpone();
   K.CreateBr(F.Next);
 
-  R.setInput(S.Input, std::make_unique<PartnerReader>(K, S.Input, Columns));
+  R.setInput(S.Input, Columns.reader());
   BasicBlock *AfterMatch = J.IsUnique || J.Kind == JoinKind::Anti ? Done : Next;
   K.enter(Try);
   R.forgetCommonParts();
@@ -352,11 +293,7 @@ void ProbeEmitter::emit(Rest Continue) {
   if (J.keepsUnmatched()) {
     K.leaveIf(K.loadFlag(Matched), Done);
     K.store(K.getTrue(), Matched);
-    for (const PartnerColumn &Column : Columns)
-      if (Column.Datum) {
-        K.store(K.getInt64(0), Column.Datum);
-        K.store(K.getTrue(), Column.IsNull);
-      }
+    Columns.setNull();
   }
   K.CreateBr(J.keepsUnmatched() ? Pair : Done);
 

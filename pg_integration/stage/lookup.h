@@ -1,0 +1,13 @@
+/*
+ * lookup.h
+ *		A nested loop with parameters as a stage.
+ */
+#ifndef DJ_STAGE_LOOKUP_H
+#define DJ_STAGE_LOOKUP_H
+
+#include "pipeline/node.h"
+
+/* Returns whether the node's outer rows can pass it as stages. */
+extern bool dj_make_lookup_passage(DjNode *node);
+
+#endif /* DJ_STAGE_LOOKUP_H */
