@@ -58,6 +58,9 @@ CREATE TABLE long_arrays AS SELECT i AS a, ARRAY(SELECT generate_series(i % 2, 4
 SELECT format('CREATE TYPE country AS ENUM (%s)', string_agg(quote_literal(i), ', ')) FROM generate_series(1, 250) i \gexec
 CREATE TABLE visits AS SELECT (i % 250 + 1)::text::country AS c FROM generate_series(1, 1000) i;
 CREATE TABLE unsorted AS SELECT i AS a, abs(hashint4(i)) AS r, repeat('x', abs(hashint4(i)) % 600) COLLATE "C" AS nested FROM generate_series(1, 50000) i;
+CREATE TABLE scattered AS SELECT i * 7919 % 100003 AS k, i % 10 AS d, i AS a FROM generate_series(1, 100000) i;
+CREATE INDEX ON scattered (k);
+CREATE INDEX ON scattered (d, k);
 
 VACUUM (FREEZE, ANALYZE);
 \endif
@@ -107,3 +110,10 @@ INSERT INTO slower VALUES ('top_n_takes_every_row', 2, 'SELECT * FROM triples OR
 INSERT INTO slower VALUES ('many_tiny_sorts', 2, 'SELECT sum((SELECT a FROM triples WHERE k = o.a ORDER BY -a OFFSET 2)) FROM outer_rows o');
 INSERT INTO slower VALUES ('window_of_one_huge_frame', 1, 'SELECT a, count(*) OVER () FROM triples OFFSET 299990');
 INSERT INTO slower VALUES ('many_tiny_windows', 2, 'SELECT sum((SELECT rank() OVER (ORDER BY -a) FROM triples WHERE k = o.a OFFSET 2)) FROM outer_rows o');
+INSERT INTO slower VALUES ('index_scan_stops_early', 1, 'SELECT sum((SELECT s.a FROM scattered s WHERE k >= o.a AND k < o.a + 40 ORDER BY k LIMIT 1)) FROM outer_rows o');
+INSERT INTO slower VALUES ('index_scan_one_row_a_page', 2, 'SELECT a FROM scattered ORDER BY k OFFSET 99990');
+INSERT INTO slower VALUES ('index_only_scan_keeps_every_row', 3, 'SELECT d, k FROM scattered WHERE k + d <> 0 ORDER BY d, k OFFSET 99990');
+INSERT INTO slower VALUES ('matches_outgrow_their_list', 10, 'SELECT sum(a) FROM scattered WHERE k BETWEEN (SELECT 0) AND (SELECT 3000)');
+INSERT INTO slower VALUES ('lookups_find_nothing', 2, 'SELECT count(*), sum(s.a) FROM outer_rows o, LATERAL (SELECT a FROM scattered WHERE k = -o.a OFFSET 0) s');
+INSERT INTO slower VALUES ('short_index_scans', 500, 'SELECT a FROM scattered WHERE k BETWEEN 500 AND 504 AND d <> 3 ORDER BY k');
+INSERT INTO slower VALUES ('short_bitmap_scans', 500, 'SELECT a FROM scattered WHERE k BETWEEN 500 AND 510');

@@ -9,6 +9,7 @@ DEFORM = "(kernel deform)\n"
 AGGREGATE = f"(kernel aggregate)\n{T}"
 PIPELINE = "(kernel pipeline) (input t page int4 text bool) (arguments (address constant))\n"
 COUNT = "(sink (aggregate (plain) (accumulate (count))))"
+LOOKUP = PIPELINE + "(input p partner int4) (stages {}) " + COUNT
 
 CASES = [
     ("^", "the description has no section (kernel ...)"),
@@ -85,6 +86,10 @@ CASES = [
     (PIPELINE + "(stages (project ^t t.1))" + COUNT, "'project' starts with a new name"),
     (PIPELINE + "(stages (filter t.3)) (sink ^(selection))", "'selection' follows 'select'"),
     (PIPELINE + "(sink ^(aggregate (accumulate)))", "an aggregate has 1 to 64 grouping sets"),
+    (LOOKUP.format("(lookup ^full p)"), "unknown join 'full'"),
+    (LOOKUP.format("(lookup left ^t)"), "'lookup' names a partner input of its own"),
+    (LOOKUP.format("^(lookup left p (keys p.1))"), "'p' is read before it has been found"),
+    (LOOKUP.format("(lookup left p (keys t.1) ^(unique))"), "the parts of a 'lookup' are"),
     (PIPELINE + "(sink (aggregate (hashed ^(neg t.1))))", "expected a column"),
     (PIPELINE + "(sink (aggregate ^(row 1) (plain)))", "'row' takes pairs of a place"),
     (PIPELINE + "(sink (aggregate (plain) (accumulate ^(min-text t.1))))", "'min-text' does not"),

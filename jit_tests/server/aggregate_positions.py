@@ -30,7 +30,8 @@ with start_server() as server:
         (only("bitmapscan"), f"SELECT {SUMS} FROM t WHERE k = 2", "Bitmap Heap Scan"),
         (only("hashjoin", "hashagg"), left_join, "Hash"),
         (only("mergejoin", "sort"), left_join, "Merge"),
-        (only("nestloop"), left_join, "Nested Loop"),
+        # As a stage, the loop would leave an eager run no rows for the kernel that switching needs.
+        ({**only("nestloop"), "deformjit.join": "off"}, left_join, "Nested Loop"),
         (only("seqscan"), rescanned.format(""), "Nested Loop"),
         (only("seqscan", "hashagg"), rescanned.format("GROUP BY t.k LIMIT 2"), "HashAggregate"),
         (only("indexscan", "sort"), rescanned.format("GROUP BY t.k LIMIT 2"), "GroupAggregate"),

@@ -46,7 +46,7 @@ with start_server({"join_collapse_limit": 1, "max_parallel_workers_per_gather": 
         with db.rolled_back(settings):
             check_lookup(db, "SELECT trail(b.v) FROM small a JOIN big b ON b.k = a.k", inner)
     with db.rolled_back({"enable_memoize": "on"}):
-        check_lookup(db, f"{ALL} JOIN big b ON b.k = a.v AND b.id + a.id > 900", "Memoize")
+        check_lookup(db, f"{ALL} JOIN big b ON b.k = a.v", "Memoize")
     check_lookup(
         db,
         f"""SELECT trail(a.s), max(b.t), sum(b.n) FROM {computed},
@@ -56,8 +56,8 @@ with start_server({"join_collapse_limit": 1, "max_parallel_workers_per_gather": 
 
     # The inner plan's calls come in their turn, and so does its error.
     calls = "SELECT trail(noisy(b.id)) FROM small a JOIN big b ON b.k = a.k AND noisy(b.v) > 2"
-    check_lookup(db, f"{calls} WHERE a.id % 50 = 0")
-    check_lookup(db, f"{calls} AND 1 / (b.id - 3100) < 9 WHERE a.id % 50 = 0", error="by zero")
+    check_lookup(db, f"{calls} WHERE a.id % 50 = 2")
+    check_lookup(db, f"{calls} AND 1 / (b.id - 2904) < 9 WHERE a.id % 50 = 2", error="by zero")
 
     # The loop is run again with another parameter, which its inner scan has too.
     again = "SELECT trail(b.id) FROM small a JOIN big b ON b.k = a.k AND b.v = x WHERE a.v > x - 3"

@@ -43,7 +43,8 @@ static void parseRow(Source &S, ExprParser &Exprs, ArrayRef<Form> Forms,
 
 static bool isGiven(const Description &D, unsigned Input) {
   return llvm::any_of(D.Flow.Stages, [&](const Stage &Each) {
-    return (Each.Kind == StageKind::Probe || Each.Kind == StageKind::Lookup) && Each.Input == Input;
+    return (Each.Kind == StageKind::Probe || Each.Kind == StageKind::Lookup) &&
+           Each.Input == Input;
   });
 }
 

@@ -2,9 +2,9 @@
  * lookup.c
  *		A nested loop with parameters as a stage.
  *
- * The kernel takes the place of the loop: it gives the parameters their values,
- * and asks the inner plan for rows just when the server would have.  That plan
- * may be anything, and runs its own kernels.
+ * The kernel takes the place of the loop: it gives the parameters their
+ *values, and asks the inner plan for rows just when the server would have.
+ *That plan may be anything, and runs its own kernels.
  */
 #include "postgres.h"
 
@@ -60,7 +60,8 @@ start(DJLookup *base)
 	else
 	{
 		for (int i = 0; i < lookup->num_keys; i++)
-			inner->chgParam = bms_add_member(inner->chgParam, lookup->numbers[i]);
+			inner->chgParam =
+				bms_add_member(inner->chgParam, lookup->numbers[i]);
 		ExecReScan(inner);
 	}
 	MemoryContextSwitchTo(old);

@@ -65,7 +65,8 @@ void LookupEmitter::start() {
     K.store(Datum, To, offsetof(DJArgument, value));
     K.store(Key.IsNull, To, offsetof(DJArgument, isnull));
   }
-  K.callPointer(State, offsetof(DJLookup, start), "start", K.getVoidTy(), {State});
+  K.callPointer(State, offsetof(DJLookup, start), "start", K.getVoidTy(),
+                {State});
 }
 
 void LookupEmitter::fetch(BasicBlock *IfNone) {
