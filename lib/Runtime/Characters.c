@@ -6,12 +6,18 @@
 
 #include "Bytes.h"
 
-/// A prefix of a string. It is longer than the string if that ends within a
-/// character, which the server reports.
+/// A prefix of a string. It is longer than a damaged string: one that ends
+/// within a character, or has a zero byte, at which some functions stop.
 typedef struct Prefix {
   size_t bytes;
   int64_t characters;
 } Prefix;
+
+/// Marks at least the bytes that are zero or not ASCII.
+static uint64_t unusual_bytes(const char *word) {
+  const uint64_t bytes = load_little_endian(word);
+  return (bytes | (bytes - EACH_BYTE(1))) & EACH_BYTE(0x80);
+}
 
 static Prefix prefix(const char *text, size_t length, int64_t limit,
                      bool is_utf8) {
@@ -22,17 +28,19 @@ static Prefix prefix(const char *text, size_t length, int64_t limit,
     return (Prefix){most, (int64_t)most};
 
   size_t at = 0;
-  while (at + 8 <= most && !(load_little_endian(text + at) & EACH_BYTE(0x80)))
+  while (at + 8 <= most && !unusual_bytes(text + at))
     at += 8;
   if (at + 8 > most) {
     const size_t half = 4 * (8 - (most - at));
-    const uint64_t rest = load_little_endian(text + most - 8) >> half >> half;
-    if (!(rest & EACH_BYTE(0x80)))
+    if (!(unusual_bytes(text + most - 8) >> half >> half))
       return (Prefix){most, (int64_t)most};
   }
   int64_t count = (int64_t)at;
-  for (; at < length && count < limit; count++)
+  for (; at < length && count < limit; count++) {
+    if (text[at] == 0)
+      return (Prefix){length + 1, 0};
     at += (signed char)text[at] >= 0 ? 1 : character_length(text[at]);
+  }
   return (Prefix){at, count};
 }
 

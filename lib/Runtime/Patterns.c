@@ -6,13 +6,13 @@
 /// No value that lies uncompressed in a page of the usual size is longer.
 enum { MAX_FOLDED_BYTES = 8192 };
 
-/// Returns the character's length, or 0 if it is not valid UTF-8.
+/// Returns the character's length, or 0 if it is zero or not valid UTF-8.
 static size_t decode(const char *text, size_t length, uint32_t *code) {
   static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
   const size_t size = character_length(*text);
   *code = (unsigned char)*text;
   if (size == 1 || size > length)
-    return *code < 0x80;
+    return *code > 0 && *code < 0x80;
   *code &= 0x7FU >> size;
   for (size_t i = 1; i < size; i++) {
     if (!is_continuation(text[i]))
@@ -31,11 +31,12 @@ static char *encode(char *out, uint32_t code) {
   return out;
 }
 
-/// Returns false, and writes nothing, unless the eight bytes are ASCII.
+/// Returns false, and writes nothing, unless the eight bytes are ASCII and
+/// not zero.
 static bool map_word(char *out, const char *text, unsigned first_letter) {
   uint64_t word;
   memcpy(&word, text, sizeof(word));
-  if (word & EACH_BYTE(0x80))
+  if ((word | (word - EACH_BYTE(1))) & EACH_BYTE(0x80))
     return false;
   const uint64_t letters = (word + EACH_BYTE(0x80 - first_letter)) &
                            ~(word + EACH_BYTE(0x80 - first_letter - 26));
