@@ -1,5 +1,5 @@
 -- Checks outer, semi and anti hash joins with NULL keys, repeated keys, an empty side and a further condition that is false or NULL for some partners.
--- RUN: %compare-script %s scan aggregate qual
+-- RUN: %compare-script %s join aggregate
 SET max_parallel_workers_per_gather = 0; SET enable_mergejoin = off; SET enable_nestloop = off;
 CREATE TABLE l AS SELECT i AS id, CASE WHEN i % 11 > 0 THEN i % 1500 END AS k, nullif(i % 4, 3) AS k2, nullif(i % 13, 0) AS v FROM generate_series(1, 15000) i;
 CREATE TABLE r AS SELECT i AS id, CASE WHEN i % 17 > 0 THEN (i % 900) * 2 END AS k, nullif(i % 5, 4) AS k2, nullif(i % 7, 2) AS v FROM generate_series(1, 3600) i;

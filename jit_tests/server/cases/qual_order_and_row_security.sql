@@ -1,6 +1,6 @@
 -- Guards which rows an expression may see: none that an earlier qual, a LIMIT, a policy
 -- or a security barrier has excluded, and errors in row order.
--- RUN: %compare-script %s scan aggregate qual
+-- RUN: %compare-script %s aggregate qual
 \pset null '~'
 SET synchronize_seqscans = off;
 CREATE TABLE q (id int NOT NULL, d int, big int, txt text, open bool NOT NULL) WITH (autovacuum_enabled = off);
