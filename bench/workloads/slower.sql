@@ -117,3 +117,12 @@ INSERT INTO slower VALUES ('matches_outgrow_their_list', 10, 'SELECT sum(a) FROM
 INSERT INTO slower VALUES ('lookups_find_nothing', 2, 'SELECT count(*), sum(s.a) FROM outer_rows o, LATERAL (SELECT a FROM scattered WHERE k = -o.a OFFSET 0) s');
 INSERT INTO slower VALUES ('short_index_scans', 500, 'SELECT a FROM scattered WHERE k BETWEEN 500 AND 504 AND d <> 3 ORDER BY k');
 INSERT INTO slower VALUES ('short_bitmap_scans', 500, 'SELECT a FROM scattered WHERE k BETWEEN 500 AND 510');
+INSERT INTO slower VALUES ('many_tiny_hash_joins', 2, 'SELECT sum((SELECT count(*) FROM (VALUES (o.a), (1), (2)) x (a) FULL JOIN (VALUES (o.a), (2), (3)) y (a) USING (a))) FROM outer_rows o');
+INSERT INTO slower VALUES ('join_stops_early', 3, 'SELECT sum((SELECT r.a FROM rules r LEFT JOIN dim ON dim.x = r.a % 600 WHERE r.a <= o.a LIMIT 1)) FROM outer_rows o');
+INSERT INTO slower VALUES ('join_filter_drops_nothing', 5, 'SELECT count(*) FROM triples t JOIN (SELECT * FROM dim WHERE x % 1 = 0) d ON t.a % 500 + 1 = d.x');
+INSERT INTO slower VALUES ('wide_row_returned_for_many', 1, 'SELECT c40, z, x FROM wide JOIN dim USING (k) OFFSET 499990');
+INSERT INTO slower VALUES ('join_on_toasted_key', 1, 'SELECT count(*) FROM out_of_line a JOIN out_of_line b USING (s)');
+INSERT INTO slower VALUES ('join_on_called_hash', 2, 'SELECT count(*) FROM triples t JOIN rules r ON t.k::numeric = r.a::numeric');
+INSERT INTO slower VALUES ('loop_over_two_rows', 3, 'SELECT count(*) FROM triples t LEFT JOIN (SELECT * FROM dim WHERE x < 3) d ON t.k < d.x');
+INSERT INTO slower VALUES ('not_in_toasted_values', 2, 'SELECT count(*) FROM keys WHERE s NOT IN (SELECT s FROM compressed WHERE a < 50)');
+INSERT INTO slower VALUES ('not_in_many_values_for_few_rows', 2, 'SELECT count(*) FROM rules WHERE a NOT IN (SELECT a FROM triples)');

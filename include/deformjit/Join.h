@@ -31,9 +31,13 @@ enum {
 /// Stands for the hash of a row that a NULL key keeps out of the table.
 #define DJ_NO_HASH UINT64_MAX
 
-typedef struct DJProbe {
-  const DJLink *buckets; ///< By `hash & mask`. If it is NULL, `find` is asked.
+typedef struct DJChains {
+  const DJLink *buckets; ///< By `hash & mask`.
   uint64_t mask;
+} DJChains;
+
+typedef struct DJProbe {
+  DJChains chains; ///< If it has no buckets, `find` is asked.
   /// A shared link's address is `link + segments[link >> shift]`.
   const uint64_t *segments;
   uint64_t shift;
@@ -80,6 +84,7 @@ typedef struct DJBuild {
   DJDatum *values;
   bool *isnull;
   void (*insert)(struct DJBuild *, uint64_t hash);
+  DJChains chains; ///< Only prefetched, so it may be out of date.
 } DJBuild;
 
 #endif // DEFORMJIT_JOIN_H

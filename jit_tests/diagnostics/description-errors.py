@@ -8,6 +8,7 @@ QUAL = f"(kernel qual)\n{T}(arguments int4 (address constant))\n"
 DEFORM = "(kernel deform)\n"
 AGGREGATE = f"(kernel aggregate)\n{T}"
 PIPELINE = "(kernel pipeline) (input t page int4 text bool) (arguments (address constant))\n"
+JOIN = PIPELINE + "(input p partner int4)"
 COUNT = "(sink (aggregate (plain) (accumulate (count))))"
 LOOKUP = PIPELINE + "(input p partner int4) (stages {}) " + COUNT
 
@@ -93,6 +94,18 @@ CASES = [
     (PIPELINE + "(sink (aggregate (hashed ^(neg t.1))))", "expected a column"),
     (PIPELINE + "(sink (aggregate ^(row 1) (plain)))", "'row' takes pairs of a place"),
     (PIPELINE + "(sink (aggregate (plain) (accumulate ^(min-text t.1))))", "'min-text' does not"),
+    (JOIN + "(stages (probe ^cross p))" + COUNT, "unknown join 'cross'"),
+    (JOIN + "(stages (probe inner ^t))" + COUNT, "'probe' names a partner input of its own"),
+    (JOIN + "(stages (probe inner p) (probe left ^p))" + COUNT, "'probe' names a partner input"),
+    (JOIN + "(stages ^(probe inner p (keys p.1)))" + COUNT, "'p' is read before it has been found"),
+    (JOIN + "(stages (probe inner p (keys ^t.2)))" + COUNT, "a key's hash is an int4"),
+    (JOIN + "(stages (probe inner p (where t.3) ^(unique)))" + COUNT, "the parts of a 'probe' are"),
+    (JOIN + "^(sink (build (keys p.1)))", "no 'probe' stage finds the partner 'p'"),
+    (JOIN + "^(input u tuple int4)", "partners come after the other inputs"),
+    (PIPELINE + "^(input p partner (int4 not-null))", "a partner's columns are neither not-null"),
+    (PIPELINE + "(sink (build (row ^1)))", "'row' takes pairs of a place"),
+    (PIPELINE + "(sink (build (row) ^(keys t.1)))", "the parts of a 'build' are"),
+    (PIPELINE + "(sink ^(output t.1))", "'output' holds one row"),
     (PIPELINE + "(sink (sort ^(after (asc t.1))))", "unknown part of a sort 'after'"),
     (PIPELINE + "(sink (sort (before ^(up t.1))))", "unknown order 'up'"),
     (PIPELINE + "(sink (sort (before (asc ^(neg t.1)))))", "expected a column"),

@@ -47,9 +47,10 @@ with start_server() as server:
     sums = (
         "SELECT count(*), sum(a.id + b.id), sum(length(b.s)) FROM big a {} JOIN wide b ON a.k = b.k"
     )
+    shares_full_joins = int(db.run("SHOW server_version_num").rows[0][0]) >= 160000
     for memory in ("64kB", "4MB"):
         db.set("work_mem", memory)
-        for kind in ("INNER", "LEFT"):
+        for kind in ("INNER", "LEFT", "FULL")[: 3 if shares_full_joins else 2]:
             query = sums.format(kind)
             expect_plan(db, query, "Parallel Hash")
             compare(db, query)

@@ -62,6 +62,14 @@ with start_server() as server:
         check_everywhere(db, query)
         assert staged_rows(db, query)[0] > 2000
 
+    # Tables this large are prefetched from, on both sides. Some keys are NULL, and one fails.
+    db.run("""CREATE TABLE huge AS SELECT i, nullif(i / 2, 9) AS k, 0 AS unread
+              FROM generate_series(1, 20000) i; ANALYZE huge""")
+    large = "SELECT sum(a.i - b.i) FROM huge a LEFT JOIN huge b ON {} WHERE a.i % 9 > 0"
+    check_everywhere(db, large.format("a.k = b.k AND b.i > 5"))
+    check(db, large.format("a.k * 300000 = b.k"), "join", error="out of range")
+    check(db, large.format("a.k = b.k * 300000"), "join", error="out of range")
+
     # An empty side ends the join early, or leaves only unmatched rows.
     for kind in ("LEFT", "FULL"):
         source = f"big a {kind} JOIN (SELECT * FROM small WHERE id % 2 = 5) b USING (k)"

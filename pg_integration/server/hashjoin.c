@@ -89,13 +89,11 @@ dj_key_interpreter(PlanState *node, int key)
 }
 
 /* Nobody writes to shared buckets while they are probed. */
-const DJLink *
-dj_plain_buckets(const HashJoinTableData *table)
+bool
+dj_has_plain_buckets(const HashJoinTableData *table)
 {
-	if (table->nbatch > 1 || table->skewEnabled ||
-		sizeof(dsa_pointer_atomic) != sizeof(DJLink))
-		return NULL;
-	return (const DJLink *) table->buckets.unshared;
+	return table->nbatch == 1 && !table->skewEnabled &&
+		   sizeof(dsa_pointer_atomic) == sizeof(DJLink);
 }
 
 DJLink

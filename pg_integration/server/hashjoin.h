@@ -40,8 +40,15 @@ dj_join_reads_file(const HashJoinTableData *table)
 	return table->parallel_state ? table->nbatch > 1 : table->curbatch > 0;
 }
 
-/* NULL if a hash's chain must be looked for with dj_first_partner. */
-extern const DJLink *dj_plain_buckets(const HashJoinTableData *table);
+static inline DJChains
+dj_chains_of(const HashJoinTableData *table)
+{
+	return (DJChains) {(const DJLink *) table->buckets.unshared,
+					   table->nbuckets - 1};
+}
+
+/* If not, a hash's chain must be looked for with dj_first_partner. */
+extern bool dj_has_plain_buckets(const HashJoinTableData *table);
 extern DJLink dj_first_partner(HashJoinTable table, uint32 hash);
 extern bool dj_map_segments(const HashJoinTableData *table, uint64 *segments);
 extern void dj_mark_hashes(const HashJoinTableData *table, uint64 *words,

@@ -111,6 +111,7 @@ open_build(DjSink *sink, DjPipeline *pipeline)
 					 "the table has buckets for the most common keys");
 		return false;
 	}
+	build->base.chains = dj_chains_of(build->table);
 	pipeline->frame->base.run->sink = &build->base;
 	return true;
 }

@@ -15,6 +15,15 @@ public:
                         "build");
         })) {}
 
+  /// A later stage could drop most of the rows.
+  void begin(Page &P, bool Selected) override {
+    if (llvm::all_of(K.description().Flow.Stages, [](const Stage &Each) {
+          return Each.Kind == StageKind::Select;
+        }))
+      prefetchBuckets(K, P, Selected, S.Hashes,
+                      K.at(State, offsetof(DJBuild, chains)));
+  }
+
   void consume(const Flow &F) override {
     Value *Hash = K.variable(K.getInt64(DJ_NO_HASH), "hash");
     BasicBlock *Insert = K.block("insert");

@@ -63,11 +63,11 @@ public:
   }
 
   Value *hasBuckets() {
-    return K.CreateIsNotNull(pointer(offsetof(DJProbe, buckets)));
+    return K.CreateIsNotNull(pointer(offsetof(DJProbe, chains.buckets)));
   }
   Value *bucket(Value *Hash) {
-    return K.element(pointer(offsetof(DJProbe, buckets)),
-                     K.CreateAnd(Hash, word(offsetof(DJProbe, mask))),
+    return K.element(pointer(offsetof(DJProbe, chains.buckets)),
+                     K.CreateAnd(Hash, word(offsetof(DJProbe, chains.mask))),
                      sizeof(DJLink));
   }
   Value *partner(Value *Link) {
@@ -318,60 +318,74 @@ void deformjit::emitProbeStage(const Flow &F, const Stage &S, unsigned Index,
   ProbeEmitter(F, S, Index).emit(Continue);
 }
 
-//   for (row : page) prefetch(bucket of row);
-//   for (row : page) prefetch(first partner in that bucket);
-//
-// This is only a hint, so it cannot change what a row raises or when.
-void deformjit::prefetchPartners(Kernel &K, Page &P, bool Selected,
-                                 const Stage &S, unsigned Index) {
-  const ArrayRef<Expr> Keys = ArrayRef(S.Exprs).take_front(S.Probe.Keys);
-  if (Keys.empty() || llvm::any_of(Keys, [](const Expr &E) {
-        return E.hasCall() || E.any([](const Expr &Part) {
-          return Part.Op == Opcode::Column && Part.Input != 0;
-        });
-      }))
-    return;
+static bool canRunAhead(ArrayRef<Expr> Hashes) {
+  return !Hashes.empty() && llvm::none_of(Hashes, [](const Expr &E) {
+    return E.hasCall() || E.any([](const Expr &Part) {
+      return Part.Op == Opcode::Column && Part.Input != 0;
+    });
+  });
+}
 
-  JoinTable Table(K, S, Index);
-  Value *IsLarge = K.CreateICmpUGE(Table.word(offsetof(DJProbe, mask)),
-                                   K.getInt64(PrefetchedChains - 1));
+// This is only a hint, so it cannot change what a row raises or when.
+void deformjit::prefetchBuckets(Kernel &K, Page &P, bool Selected,
+                                ArrayRef<Expr> Hashes, Value *Chains,
+                                function_ref<void(Value *Bucket)> Then) {
+  if (!canRunAhead(Hashes))
+    return;
+  Value *First = K.load(K.getPtrTy(), Chains, offsetof(DJChains, buckets));
+  Value *Mask = K.loadUnsigned(64, Chains, offsetof(DJChains, mask));
+  Value *IsLarge = K.CreateICmpUGE(Mask, K.getInt64(PrefetchedChains - 1));
   Value *IsFresh =
       Selected ? K.CreateIsNull(P.get(offsetof(DJPage, cursor), "cursor"))
                : K.getTrue();
-  K.ifThen(
-      K.CreateAnd({Table.hasBuckets(), IsLarge, IsFresh}), "prefetch", [&] {
-        Value *Buckets = K.variable(
-            llvm::ArrayType::get(K.getPtrTy(), PrefetchedPartners), "buckets");
-        Value *Count = K.variable(K.getInt64(0), "prefetched");
-        auto Skip = [&](const Page::Step &At) { K.CreateBr(At.Next); };
-        auto FetchBucket = [&](Row &R, const Page::Step &At) {
-          R.setInTurn(K.getFalse());
-          Value *Bucket = Table.bucket(combineHashes(R, Keys, At.Next));
-          K.prefetch(Bucket);
-          Value *Slot = K.CreateAnd(K.load(K.getInt64Ty(), Count),
-                                    PrefetchedPartners - 1);
-          K.store(Bucket, K.element(Buckets, Slot, sizeof(void *)));
-          K.increment(Count);
-          Skip(At);
-        };
-        P.forEachRow({Selected, columnsRead(Keys, 0), FetchBucket, Skip});
+  BasicBlock *Done = K.block("prefetched");
+  K.leaveIf(
+      K.CreateNot(K.CreateAnd({K.CreateIsNotNull(First), IsLarge, IsFresh})),
+      Done);
 
-        Value *End = K.minimum(K.load(K.getInt64Ty(), Count),
-                               K.getInt64(PrefetchedPartners));
-        K.loop(
-            "prefetch.partners", {K.getInt64(0)},
-            [&](const Values &At) { return K.CreateICmpULT(At[0], End); },
-            [&](const Values &At) -> Values {
-              Value *Bucket = K.load(K.getPtrTy(),
-                                     K.element(Buckets, At[0], sizeof(void *)));
-              Value *Link = K.loadUnsigned(64, Bucket);
-              // Fetching from a page that is not mapped is slow.
-              Value *Partner =
-                  K.choose(K.CreateIsNull(Link), Bucket, Table.partner(Link));
-              K.prefetch(Partner);
-              K.prefetch(
-                  K.at(Partner, DJ_PARTNER_TUPLE + DJ_TUPLE_PLAIN_HOFF + 8));
-              return {K.CreateAdd(At[0], K.getInt64(1))};
-            });
-      });
+  Value *Buckets = K.variable(
+      llvm::ArrayType::get(K.getPtrTy(), PrefetchedPartners), "buckets");
+  Value *Count = K.variable(K.getInt64(0), "fetched");
+  auto Skip = [&](const Page::Step &At) { K.CreateBr(At.Next); };
+  auto FetchBucket = [&](Row &R, const Page::Step &At) {
+    R.setInTurn(K.getFalse());
+    Value *Bucket =
+        K.element(First, K.CreateAnd(combineHashes(R, Hashes, At.Next), Mask),
+                  sizeof(DJLink));
+    K.prefetch(Bucket);
+    Value *Slot =
+        K.CreateAnd(K.load(K.getInt64Ty(), Count), PrefetchedPartners - 1);
+    K.store(Bucket, K.element(Buckets, Slot, sizeof(void *)));
+    K.increment(Count);
+    Skip(At);
+  };
+  P.forEachRow({Selected, columnsRead(Hashes, 0), FetchBucket, Skip});
+
+  Value *End =
+      K.minimum(K.load(K.getInt64Ty(), Count), K.getInt64(PrefetchedPartners));
+  if (Then)
+    K.loop(
+        "fetched.buckets", {K.getInt64(0)},
+        [&](const Values &At) { return K.CreateICmpULT(At[0], End); },
+        [&](const Values &At) -> Values {
+          Then(K.load(K.getPtrTy(), K.element(Buckets, At[0], sizeof(void *))));
+          return {K.CreateAdd(At[0], K.getInt64(1))};
+        });
+  K.CreateBr(Done);
+  K.enter(Done);
+}
+
+void deformjit::prefetchPartners(Kernel &K, Page &P, bool Selected,
+                                 const Stage &S, unsigned Index) {
+  JoinTable Table(K, S, Index);
+  auto FetchFirst = [&](Value *Bucket) {
+    Value *Link = K.loadUnsigned(64, Bucket);
+    // Fetching from a page that is not mapped is slow.
+    Value *Partner =
+        K.choose(K.CreateIsNull(Link), Bucket, Table.partner(Link));
+    K.prefetch(Partner);
+    K.prefetch(K.at(Partner, DJ_PARTNER_TUPLE + DJ_TUPLE_PLAIN_HOFF + 8));
+  };
+  prefetchBuckets(K, P, Selected, ArrayRef(S.Exprs).take_front(S.Probe.Keys),
+                  Table.at(offsetof(DJProbe, chains)), FetchFirst);
 }

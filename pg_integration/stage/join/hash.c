@@ -67,8 +67,9 @@ look_at_table(DjHashJoin *join)
 		join->table = table;
 	}
 
-	probe->buckets = dj_plain_buckets(table);
-	probe->mask = table->nbuckets - 1;
+	probe->chains = dj_chains_of(table);
+	if (!dj_has_plain_buckets(table))
+		probe->chains.buckets = NULL;
 	probe->segments = unshared;
 	probe->shift = 63;
 	if (table->parallel_state != NULL)
