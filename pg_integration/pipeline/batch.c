@@ -102,11 +102,12 @@ free_lists(DjBatch *batch)
 	batch->num_lists = 0;
 }
 
-/* A thousand partitions must not each keep their lists. */
+/* A thousand partitions must not each keep their lists, unless they rescan. */
 void
 dj_batch_finish(DjBatch *batch)
 {
-	free_lists(batch);
+	if (batch->pass == 1)
+		free_lists(batch);
 	batch->is_simple = false;
 	if (batch->node->sink != NULL)
 		batch->node->sink->was_offered = false;

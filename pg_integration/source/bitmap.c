@@ -86,11 +86,11 @@ begin_pass(BitmapSource *source)
 static TupleTableSlot *
 end_pass(BitmapSource *source)
 {
+	dj_batch_finish(&source->exact);
+	if (source->rechecked != NULL)
+		dj_batch_finish(source->rechecked);
 	if (source->exact.pass == 1)
 	{
-		dj_batch_finish(&source->exact);
-		if (source->rechecked != NULL)
-			dj_batch_finish(source->rechecked);
 		dj_bitmap_free_memory(&source->scan);
 		dj_report_reads(&source->scan.buffers);
 	}

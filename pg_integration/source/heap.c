@@ -50,7 +50,7 @@ look_ahead(Heap *heap)
 	if (next != InvalidBuffer)
 		page->next = dj_shared_page(next);
 	dj_prefetch_bytes(page->next, lines);
-	if (next == buffer + 1 && next < NBuffers)
+	if (buffer > 0 && next == buffer + 1 && next < NBuffers)
 	{
 		__builtin_prefetch(GetBufferDescriptor(next), 1);
 		__builtin_prefetch(page->next + BLCKSZ);

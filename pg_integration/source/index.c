@@ -220,11 +220,9 @@ end_pass(IndexSource *source)
 
 	source->is_moving = false;
 	node->iss_ReachedEnd = true;
+	dj_batch_finish(&source->batch);
 	if (source->batch.pass == 1)
-	{
-		dj_batch_finish(&source->batch);
 		dj_report_reads(&source->buffers);
-	}
 	return dj_output_end(&node->ss.ps);
 }
 

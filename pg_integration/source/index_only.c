@@ -150,11 +150,10 @@ static TupleTableSlot *
 end_pass(IndexOnlySource *source)
 {
 	source->place = 0;
-	if (source->batch.pass == 1)
+	dj_batch_finish(&source->batch);
+	if (source->batch.pass == 1 && source->copy != NULL)
 	{
-		dj_batch_finish(&source->batch);
-		if (source->copy != NULL)
-			pfree(source->copy);
+		pfree(source->copy);
 		source->copy = NULL;
 	}
 	return dj_output_end(source->batch.node->state);
