@@ -68,7 +68,7 @@ with start_server({"join_collapse_limit": 1, "max_parallel_workers_per_gather": 
               FROM generate_series(1, 99) i""")
     check_lookup(
         db,
-        """SELECT trail(i), trail(at::date), count(zone) FROM times,
+        """SELECT sum(i), max(at::date), count(zone) FROM times,
            LATERAL (SELECT set_config('timezone', CASE WHEN i > 40 THEN 'Asia/Tokyo' ELSE 'UTC' END,
                                       true) AS zone OFFSET 0) z
            WHERE at::date = '2024-01-01'""",

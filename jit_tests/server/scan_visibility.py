@@ -87,9 +87,10 @@ with start_server() as server:
             with db.rolled_back({**settings, **scan}):
                 db.run(CREATE.format("t"))
                 for n in range(4):
-                    db.run(f"INSERT INTO t SELECT 9000 + {n}, {n}, '' FROM generate_series(1, 9)")
+                    db.run(f"INSERT INTO t SELECT 9006, {n}, '' FROM generate_series(1, 9)")
                     db.run(f"DELETE FROM t WHERE id % 8 = {n}; DECLARE c{n} CURSOR FOR {ROWS}")
-                    db.run("SAVEPOINT s; DELETE FROM t WHERE id % 8 = 5; ROLLBACK TO s")
+                    db.run("SAVEPOINT s; DELETE FROM t WHERE id % 8 = 5")
+                    db.run("ROLLBACK TO s; RELEASE s")
                 results.append([db.run(f"FETCH ALL c{n}").rows for n in range(4)])
         assert results[0] == results[1]
 
