@@ -1,8 +1,8 @@
 # A hash join's keys may have any type, and are computed as often and as late as the server does.
 # RUN: %python %s
 
-from harness import check, start_server
-from joins import TABLES, check_everywhere, rows_in, staged_rows
+from harness import check, compare, start_server
+from joins import ALTERNATING, TABLES, check_everywhere, rows_in, staged_rows
 from plans import expect_reason, only
 
 with start_server() as server:
@@ -34,10 +34,19 @@ with start_server() as server:
                CASE WHEN i % 50 = 0 THEN repeat('ab', 3000 + i) END AS long
         FROM generate_series(0, 300) i; ANALYZE typed""")
     for keys in ("o, e, u, c, b", "d, ts, tz, t", "s, p, y, m", "long"):
-        for inner in ("typed", "(SELECT * FROM typed ORDER BY i OFFSET 0)"):
-            query = f"SELECT count(*), count(b.i) FROM typed a LEFT JOIN {inner} b USING ({keys})"
-            assert int(check(db, query, "join").result.rows[0][1]) >= 7
-            assert sum(staged_rows(db, query)) + sum(rows_in(db, query, "Hash")) > 250, query
+        query = f"SELECT count(*), count(b.i) FROM typed a LEFT JOIN typed b USING ({keys})"
+        assert int(check(db, query, "join").result.rows[0][1]) >= 7
+        assert sum(staged_rows(db, query)) + sum(rows_in(db, query, "Hash")) > 250, query
+        compare(db, query, ALTERNATING)
+
+    # An extension's hash function is called.
+    if db.run("SELECT 1 FROM pg_available_extensions WHERE name = 'citext'").rows:
+        db.run("CREATE EXTENSION citext")
+        query = (
+            "SELECT trail(b.id) FROM big a LEFT JOIN small b ON upper(a.s)::citext = b.s::citext"
+        )
+        check_everywhere(db, query)
+        assert staged_rows(db, query)[0] > 5000
 
     # Keys after a NULL are not computed, and each is computed again for a partner.
     for kind in ("INNER", "FULL"):

@@ -30,6 +30,19 @@ with start_server() as server:
         compare(db, query, SWITCHING)
     check_counts(db, query, "scan")
 
+    db.run("""
+        CREATE TYPE mood AS ENUM ('sad', 'glad', 'calm');
+        CREATE TABLE typed AS
+        SELECT i, (enum_range(NULL::mood))[i % 3 + 1] AS e, md5((i % 9)::text)::uuid AS u,
+               (4294967295 - i % 9)::oid AS o, date '2000-01-03' - i % 9 AS d,
+               timestamp '2000-01-02' - i % 9 * interval '9 hours' AS t
+        FROM generate_series(1, 300) i""")
+    for column in "euodt":
+        query = (
+            f"SELECT i FROM typed WHERE {column} NOT IN (SELECT {column} FROM typed WHERE i < 3)"
+        )
+        assert 0 < len(check(db, query, "scan", absent=["qual"]).result.rows) < 300
+
     # The subquery runs when a row first needs it, or never.
     noisy = "k NOT IN (SELECT noisy(id) / (id - {}) FROM tiny)"
     assert not check(
