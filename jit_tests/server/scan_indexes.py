@@ -104,6 +104,13 @@ def check_moves(db):
         check(db, join, "scan")
         check_counts(db, join, "scan")
 
+        # Each key of an array reads the leaf anew, so the mark is at the same place on it.
+        keys = ", ".join(map(str, range(90)))
+        join = f"""SELECT a.n, b.n FROM t a LEFT JOIN t b ON a.far = b.far AND a.n <> b.n
+                   AND b.far IN ({keys}) AND b.n % 4 > 0 WHERE a.far < 99"""
+        expect_plan(db, join, "Merge Left Join", "Index Cond: (far = ANY")
+        check(db, join, "scan")
+
 
 with start_server({"max_parallel_workers_per_gather": 0, "deformjit.sort": "off"}) as server:
     db = server.connect()

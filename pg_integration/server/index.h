@@ -120,15 +120,21 @@ dj_match_tuple(IndexScanDesc scan, DjMatches matches, int number)
 							 .tupleOffset);
 }
 
-/* Differs after any move of a btree's scan, and is zero before the first. */
-static inline uint64
-dj_index_place(IndexScanDesc scan)
+/*
+ * For an index-only scan.  Its leaf and place there do not show every move, as
+ * each key of an array reads the leaf anew.  But a fetch, a rescan and a
+ * restored mark all clear this flag, before anything reads it.
+ */
+static inline void
+dj_index_watch(IndexScanDesc scan)
 {
-	const BTScanPosData *position = &((BTScanOpaque) scan->opaque)->currPos;
+	scan->xs_heap_continue = true;
+}
 
-	return BTScanPosIsValid(*position) ? (uint64) position->currPage << 32 |
-											 (uint32) (position->itemIndex + 1)
-									   : 0;
+static inline bool
+dj_index_has_moved(IndexScanDesc scan)
+{
+	return !scan->xs_heap_continue;
 }
 
 /* Moves on to a match that we have seen coming. */

@@ -25,7 +25,6 @@ typedef struct IndexOnlySource
 	DjBatch batch;
 	IndexScanDesc scan;
 	ScanDirection order;
-	uint64 place; /* where we left the scan, or zero */
 
 	DjMatches matches; /* from the run's first row on */
 	int taken;		   /* rows of the run that the index has returned */
@@ -149,7 +148,6 @@ find_run(IndexOnlySource *source)
 static TupleTableSlot *
 end_pass(IndexOnlySource *source)
 {
-	source->place = 0;
 	dj_batch_finish(&source->batch);
 	if (source->batch.pass == 1 && source->copy != NULL)
 	{
@@ -178,11 +176,8 @@ fetch(DjNode *node)
 	PlanState *state = node->state;
 
 	if (unlikely(!ScanDirectionIsForward(state->state->es_direction)))
-	{
-		source->place = 0;
 		return node->stock(state);
-	}
-	if (source->place == 0 || source->place != dj_index_place(source->scan))
+	if (source->scan == NULL || dj_index_has_moved(source->scan))
 	{
 		source->scan = dj_index_only_scan(state_of(source));
 		dj_batch_start(batch);
@@ -202,7 +197,7 @@ fetch(DjNode *node)
 		for (; source->taken < batch->page.first; source->taken++)
 			dj_index_take(source->scan, source->order, source->matches,
 						  source->taken);
-		source->place = dj_index_place(source->scan);
+		dj_index_watch(source->scan);
 		if (row >= 0 &&
 			(output = dj_output_row(batch, store_row(source), passed)))
 			return output;
