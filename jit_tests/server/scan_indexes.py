@@ -127,6 +127,12 @@ with start_server({"max_parallel_workers_per_gather": 0, "deformjit.sort": "off"
     lossy = explain(db, RECHECKED[-1][1], {**EAGER, **LOSSY})
     assert any(n.get("Lossy Heap Blocks") and n["Exact Heap Blocks"] for n in nodes(lossy))
 
+    # A lossy page may have no condition to meet again, and then needs no kernel.
+    with db.rolled_back({**LOSSY, "enable_indexonlyscan": "on"}):
+        sql = "SELECT FROM wide"
+        assert not any(check(db, sql, absent=["scan"]).stats["scan"].values())
+        assert any(n.get("Lossy Heap Blocks") for n in nodes(explain(db, sql)))
+
     # A list of matches outgrows its estimate, and becomes the bitmap that it stood for.
     guessed = "SELECT id FROM {} WHERE id BETWEEN (SELECT 5) AND (SELECT {}) AND id % 3 > 0"
     for table, plan in (("t", BITMAP), ("wide", BITMAP), ("wide", LOSSY)):

@@ -42,7 +42,8 @@ choose_batch(BitmapSource *source)
 											.filters = true};
 	DjNode *node = source->exact.node;
 
-	if (!source->scan.needs_recheck)
+	if (!source->scan.needs_recheck ||
+		source->scan.node->bitmapqualorig == NULL)
 		return &source->exact;
 	if (source->rechecked == NULL)
 	{
