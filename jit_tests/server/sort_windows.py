@@ -113,6 +113,7 @@ with start_server() as server:
         (over(["ntile(3)"], "ORDER BY o"), "other than the ranks"),
         (over(["lag(id, p)"], "ORDER BY o"), "an offset that may vary"),
         (over(["lag(id, 900000)"], "ORDER BY o"), "more rows than fit"),
+        (over(["lead(s, 2400)"], "ORDER BY o"), "more rows than fit"),
         (over(["sum(id)"], "ORDER BY o ROWS 2 PRECEDING"), "a frame that moves"),
         (over(["rank()"], "ORDER BY ARRAY[o]"), "a type that may hold one"),
         (f"SELECT * FROM ({skipped}) s WHERE r < 2", "past the window's condition"),

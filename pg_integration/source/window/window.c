@@ -12,6 +12,8 @@
  */
 #include "postgres.h"
 
+#include "access/heaptoast.h"
+
 #include "sink/aggregate/proof.h"
 #include "sink/sort/keys.h"
 #include "source/window/functions.h"
@@ -306,6 +308,17 @@ find_frame_end(const WindowAggState *node)
 			   : NO_FRAME;
 }
 
+/* Rows in reach cannot be set aside, and a width that varies is a guess. */
+static double
+row_allowance(const Window *window, const Plan *input)
+{
+	double estimate = 4.0 * (input->plan_width + 64);
+
+	return window->rows.form->fixed_size >= 0
+			   ? estimate
+			   : Max(estimate, TOAST_TUPLE_THRESHOLD);
+}
+
 static const char *
 plan_window(Window *window, WindowAggState *node)
 {
@@ -339,8 +352,8 @@ plan_window(Window *window, WindowAggState *node)
 		window->reach = Max(window->reach, -function->offset);
 		ahead = Max(ahead, function->offset);
 	}
-	if ((double) (window->reach + ahead - 1) * (input->plan_width + 64) >
-		work_mem * 1024.0 / 4)
+	if ((double) (window->reach + ahead - 1) * row_allowance(window, input) >
+		work_mem * 1024.0)
 		return "lag or lead over more rows than fit in work_mem";
 	return NULL;
 }
