@@ -32,6 +32,7 @@ with start_server() as server:
         "big.i8 = small.i4",
         "big.i8 = small.i8 AND big.b = small.b AND big.i2 > 0",
         "big.i4 + 1 = small.i4",
+        "big.s = small.s",
     ):
         check_filtered(db, f"SELECT big.s, small.s FROM big JOIN small ON {condition}")
     join = "SELECT big.s, small.s FROM big {} JOIN small USING (i4)"
@@ -50,7 +51,7 @@ with start_server() as server:
         join.format("LEFT"),
         join.format("FULL"),
         "SELECT s FROM big WHERE NOT EXISTS (SELECT FROM small WHERE small.i4 = big.i4)",
-        "SELECT big.i4 FROM big JOIN small USING (s)",
+        "SELECT big.i4 FROM big JOIN small ON big.i4::float8 = small.i4::float8",
     ):
         check(db, query, "join", absent=["scan"])
         assert not any(int(kernel["rows"]) for kernel in filters(db, query)), query
