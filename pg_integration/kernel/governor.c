@@ -41,7 +41,7 @@ decide(DjVerdict *verdict, double ratio)
 	verdict->votes = 0;
 	verdict->rows_until_trial =
 		(int64) (dj_sample_rows *
-				 Min(MIN_SPACING * (verdict->loses ? VOTES_TO_DROP / 2 * ratio
+				 Min(MIN_SPACING * (verdict->loses ? VOTES_TO_DROP * ratio / 2
 												   : Max(1 / ratio, 1)),
 					 MAX_SPACING));
 }
