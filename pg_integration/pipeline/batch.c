@@ -86,10 +86,20 @@ void
 dj_batch_expect(DjBatch *batch, double rows)
 {
 	DjPipeline *widest = batch->pipelines[0];
+	DjSink *sink = widest ? widest->sink : NULL;
 
-	if (widest != NULL && widest->sink != NULL &&
-		widest->site.state == DJ_SITE_COLD && rows >= dj_lookup_rows / 4.0 &&
-		is_known(widest))
+	if (sink == NULL || widest->site.state != DJ_SITE_COLD ||
+		rows < dj_lookup_rows / 4.0)
+		return;
+
+	/* Partitions that are each too small to look add up in the first that
+	 * does. */
+	if (sink->latest != NULL && sink->latest->site.state == DJ_SITE_WAITING &&
+		rows < dj_lookup_rows)
+		dj_site_tick(&sink->latest->site, (int) rows);
+	if (is_known(widest) ||
+		(sink->latest == NULL && sink->passed_on >= (uint64) dj_lookup_rows &&
+		 dj_can_afford_look()))
 		dj_site_look_soon(&widest->site);
 }
 
