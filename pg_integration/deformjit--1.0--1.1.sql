@@ -11,6 +11,10 @@ CREATE FUNCTION deformjit_rare_cases() RETURNS bigint
 AS 'MODULE_PATHNAME' LANGUAGE C PARALLEL RESTRICTED;
 COMMENT ON FUNCTION deformjit_rare_cases IS 'how often this session''s kernels have left a value to the server''s functions';
 
+CREATE FUNCTION deformjit_sorted_rows() RETURNS bigint
+AS 'MODULE_PATHNAME' LANGUAGE C PARALLEL RESTRICTED;
+COMMENT ON FUNCTION deformjit_sorted_rows IS 'rows of this session''s sorts and windows that needed no kernel';
+
 CREATE FUNCTION deformjit_cluster_counters()
 RETURNS TABLE (kind text, rows bigint, pages bigint, handed_back bigint,
                compiled bigint, cache_hits bigint, failed bigint,

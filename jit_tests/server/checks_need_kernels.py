@@ -64,4 +64,4 @@ output = failing_output(
     "--queries=30",
     f"--set=deformjit.compiler={MISSING['deformjit.compiler']}",
 )
-assert "no kernel ran of kind deform, qual, project, scan, aggregate;" in output, output
+assert "no kernel ran of kind deform, qual, project, scan, aggregate, join, sort;" in output, output

@@ -64,9 +64,9 @@ with start_server() as server:
 
     def check_sorted(order, columns="id", work_mem="4MB"):
         with db.rolled_back({"work_mem": work_mem}):
-            checked = check(db, rows_of(order, columns), "sort", settings=WITHOUT_KERNELS)
+            checked = check(db, rows_of(order, columns), "sorter", settings=WITHOUT_KERNELS)
         # A last run may be too short for a dictionary.
-        assert checked.stats["sort"]["rows"] > ROWS * 0.9, (order, checked.stats["sort"])
+        assert checked.stats["sorter"]["rows"] > ROWS * 0.9, (order, checked.stats["sorter"])
 
     names = list(KEYS)
     for number, name in enumerate(names):
@@ -95,11 +95,11 @@ with start_server() as server:
         for work_mem in ("4MB", "64kB"):
             with db.rolled_back({"work_mem": work_mem}):
                 spills = work_mem == "64kB" and reason == "toasted"
-                absent = ["aggregate"] if spills else ["sort"]
+                absent = ["aggregate"] if spills else ["sort", "sorter"]
                 check(db, rows_of(order), absent=absent, settings=WITHOUT_KERNELS)
                 expect_reason(db, rows_of(order), "sort", reason)
 
     # The thresholds of the server's quicksort.
     sizes = """SELECT (SELECT array_agg(id) FROM (SELECT id FROM t WHERE id BETWEEN n * 9 AND n * 10
                        ORDER BY pairs % (2 + n * n / 9 % 61)) s) FROM generate_series(0, 300) n"""
-    check(db, sizes, "sort", settings=EAGER)
+    check(db, sizes, "sorter", settings=EAGER)

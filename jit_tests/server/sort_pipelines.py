@@ -84,12 +84,12 @@ with start_server() as server:
     db.run("CREATE TABLE signs AS SELECT hashint4(id) AS i, hashint4(-id)::oid AS o FROM t")
     for order in ("i::oid", "o::int4 DESC"):
         for columns in ("i, o", order.split()[0]):
-            check(db, f"SELECT {columns} FROM signs ORDER BY {order} LIMIT 9", "sort")
+            check(db, f"SELECT {columns} FROM signs ORDER BY {order} LIMIT 9", "sorter")
     # A row that is dropped has its columns computed first.
     check(db, "SELECT id, 1 / (id - 8000) FROM t ORDER BY id LIMIT 2", "sort", error="22012")
     # Without a kernel, the server's comparator is asked.
     sql = "SELECT id FROM t ORDER BY b * interval '1 hour' LIMIT 30"
-    assert check(db, sql, "sort").stats["sort"]["rows"] > 9000
+    assert check(db, sql, "sorter").stats["sorter"]["rows"] > 9000
     expect_reason(db, sql, "sort", "only the server can compare")
 
     # Rescans that change the rows, and whether there is a bound.
@@ -118,7 +118,7 @@ with start_server() as server:
         check_counts(db, sql, "sort")
         expect_reason(db, sql, "aggregate", "sorted, not hashed")
         sql = digest("SELECT id * 7919 % 9973, count(*) FROM t GROUP BY 1")
-        assert check(db, sql, "sort", "aggregate").stats["sort"]["rows"] > 9000
+        assert check(db, sql, "sorter", "aggregate").stats["sorter"]["rows"] > 9000
 
     for size, work_mem in ((5, "4MB"), (300, "4MB"), (4000, "64kB")):
         with db.rolled_back({"work_mem": work_mem, "enable_sort": False}):
@@ -137,6 +137,6 @@ with start_server() as server:
         check(db, sql, absent=["aggregate"])
 
     sql = "SELECT id FROM t WHERE b > 9 ORDER BY a LIMIT 5"
-    check(db, sql, "scan", absent=["sort"], settings={**EAGER, "deformjit.sort": "off"})
+    check(db, sql, "scan", absent=["sort", "sorter"], settings={**EAGER, "deformjit.sort": "off"})
     db.run("SET deformjit.sort = off")
     expect_reason(db, sql, "sort", "deformjit.sort is off")

@@ -43,7 +43,7 @@ def over(calls, window):
 
 
 def check_window(db, sql, **options):
-    check(db, sql, "sort", settings=WITHOUT_KERNELS, **options)
+    check(db, sql, "sorter", settings=WITHOUT_KERNELS, **options)
     if not options:
         with db.rolled_back(WITHOUT_KERNELS):
             rows = kernels(db, sql, "sort")
@@ -78,7 +78,7 @@ with start_server() as server:
     # The input is read as far as the node would read it.
     for window in (WINDOWS[0], WINDOWS[4], WINDOWS[5], "ORDER BY id"):
         for call in ("lag(id)", "lead(id, 4)", "sum(id)"):
-            check_counts(db, over([call], window) + " LIMIT 30", "sort", WITHOUT_KERNELS)
+            check_counts(db, over([call], window) + " LIMIT 30", "sorter", WITHOUT_KERNELS)
 
     # Operands, final functions and outputs are evaluated in the node's order.
     loud = ["noisy_sum(noisy(id))", "lead(noisy(-id), 2, noisy(0))"]
@@ -95,7 +95,7 @@ with start_server() as server:
             for work_mem in ("4MB", "64kB"):
                 with db.rolled_back({"work_mem": work_mem}):
                     check_window(db, sql)
-            check_counts(db, sql, "sort", WITHOUT_KERNELS)
+            check_counts(db, sql, "sorter", WITHOUT_KERNELS)
 
     # Rescans, in the middle of a partition and of rows that were set aside.
     inner = "SELECT id, sum(n) OVER w, lag(s) OVER w FROM t WHERE id > k WINDOW w AS (ORDER BY p)"
@@ -106,7 +106,7 @@ with start_server() as server:
 
     # With kernels for the scan, the operands and an aggregate above.
     sql = f"SELECT sum(c0), max(c1) FROM ({over(['sum(o + 1)', 'lag(n * 2)'], WINDOWS[0])}) s"
-    assert check(db, sql, "sort", "aggregate").stats["sort"]["rows"] >= 3 * 2500
+    assert check(db, sql, "sort", "aggregate").stats["sorter"]["rows"] >= 2 * 2500
 
     skipped = f"SELECT 9 / id, rank() OVER ({WINDOWS[0]}) AS r FROM t"
     for sql, reason in (

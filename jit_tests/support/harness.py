@@ -67,13 +67,20 @@ def attempt_with(db: Session, settings: Settings, sql: str) -> Result:
 
 
 def stats(db: Session) -> Stats:
-    """The session's counters so far. Reading them runs no kernel."""
+    """The session's counters so far. Reading them runs no kernel.
+
+    "sorter" has the rows of deformjit_sorted_rows(), where the extension has that function.
+    """
     result = attempt_with(db, INTERPRETED, "TABLE deformjit_stats")
     assert not result.error, result.error
-    return {
+    counted = {
         str(record.pop("kind")): Counter({name: int(n or 0) for name, n in record.items()})
         for record in result.records()
     }
+    sorted_rows = attempt_with(db, INTERPRETED, "SELECT deformjit_sorted_rows()")
+    if not sorted_rows.error:
+        counted["sorter"] = Counter(rows=int(str(sorted_rows.rows[0][0])))
+    return counted
 
 
 def stats_since(db: Session, before: Stats) -> Stats:

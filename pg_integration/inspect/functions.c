@@ -26,6 +26,7 @@ PG_FUNCTION_INFO_V1(deformjit_ir);
 PG_FUNCTION_INFO_V1(deformjit_explain);
 PG_FUNCTION_INFO_V1(deformjit_counters);
 PG_FUNCTION_INFO_V1(deformjit_rare_cases);
+PG_FUNCTION_INFO_V1(deformjit_sorted_rows);
 PG_FUNCTION_INFO_V1(deformjit_clear_cache);
 
 /* Returns NULL on failure, if "level" lets it return. */
@@ -177,6 +178,12 @@ Datum
 deformjit_rare_cases(PG_FUNCTION_ARGS)
 {
 	PG_RETURN_INT64((int64) dj_rare_cases);
+}
+
+Datum
+deformjit_sorted_rows(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_INT64((int64) dj_sorted_rows);
 }
 
 Datum

@@ -66,7 +66,10 @@ count_site(const DjSite *site)
 		interpreted < (uint64) dj_lookup_rows)
 		return 0;
 
-	stats->rows += site->rows;
+	if (site->kind == DJ_KIND_SORT && site->shape == NULL)
+		dj_sorted_rows += site->rows;
+	else
+		stats->rows += site->rows;
 	stats->pages += site->pages;
 	stats->handed_back += site->handed_back;
 	stats->dropped += site->dropped;

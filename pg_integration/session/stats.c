@@ -11,6 +11,7 @@
 
 DjStats dj_stats[DJ_NUM_KINDS];
 uint64 dj_rare_cases;
+uint64 dj_sorted_rows;
 
 const char *const dj_kind_names[DJ_NUM_KINDS] = {
 #define DJ_KIND(enumerator, name) name,

@@ -31,6 +31,9 @@ extern const char *const dj_kind_names[DJ_NUM_KINDS];
 /* Times that the server's functions have computed a part of a kernel. */
 extern uint64 dj_rare_cases;
 
+/* Rows that our sorts and windows took, which are not generated code. */
+extern uint64 dj_sorted_rows;
+
 extern void dj_stats_log_at_exit(void);
 
 #endif /* DJ_STATS_H */
