@@ -42,4 +42,4 @@ with start_server() as server, start_server(EAGER) as one, start_server(EAGER) a
     assert check(db, pushed, "aggregate").result == db.run(pushed.replace("FROM t", "FROM whole"))
     for shard in (one, two):
         kinds = b"".join(image.read_bytes() for image in images(shard))
-        assert b"(kernel scan)" in kinds and b"(kernel aggregate)" in kinds
+        assert b"(sink (selection" in kinds and b"(sink (aggregate" in kinds

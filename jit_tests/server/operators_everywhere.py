@@ -58,7 +58,7 @@ with start_server() as server:
             check(db, query, "qual", error="smallint out of range")
 
     # The order of the output depends on the hashes.
-    with db.rolled_back({**only("hashjoin"), "work_mem": "64kB"}):
+    with db.rolled_back({**only("hashjoin"), "work_mem": "64kB", "deformjit.join": "off"}):
         for keys in ("x.i::int8 - 1 = y.s", "x.k + 1 = y.id AND x.s = y.i", "x.k / 2 = y.s"):
             check(db, f"SELECT x.id, y.id FROM t AS x RIGHT JOIN t AS y ON {keys}", "project")
         query = "SELECT 1 FROM t AS x JOIN t AS y ON x.id / x.s = y.id"

@@ -131,7 +131,7 @@ with Server(Installation(sys.argv[2]), build) as server:
     # Each query divides by zero unless it reads the table that psql would read.
     load(
         "CREATE TABLE t AS SELECT 1 AS a; CREATE SCHEMA s;"
-        "CREATE TABLE s.t AS SELECT 2 AS a FROM generate_series(1, 500);"
+        "CREATE TABLE s.t AS SELECT 2 AS a FROM generate_series(1, 2000);"
     )
     expect = "SELECT 1 / (max(a) = {})::int FROM t;\n".format
     found = timed(
