@@ -1,7 +1,7 @@
 # Every kind of hash join gives the same rows in the same order, as a stage and to any parent.
 # RUN: %python %s
 
-from harness import check, start_server
+from harness import EAGER, SWITCHING, check, start_server
 from joins import TABLES, check_everywhere, rows_in, staged_rows
 from plans import expect_plan, only
 
@@ -41,6 +41,12 @@ with start_server() as server:
             rows = f"SELECT {value}, a.s, a.n FROM {source}"
             check_everywhere(db, rows)
             assert rows_in(db, rows, "Hash Join")[0] > (500 if in_big in source else 2500), rows
+
+    # A join without a result still comes to its kernel, also one that arrives in mid-query.
+    orphans = "SELECT id FROM big a WHERE NOT EXISTS (SELECT FROM tiny b WHERE b.id = a.id % 3 + 1)"
+    for settings in (EAGER, {**SWITCHING, "deformjit.sample_rows": 0}):
+        assert check(db, orphans, "join", settings=settings).stats["join"]["rows"] > 5000
+    check_everywhere(db, orphans)
 
     # Several probes, a projection between them, and a build that probes too.
     star = """SELECT t.name, trail(a.id + c.id), sum(a.n * c.n) FROM big a

@@ -120,6 +120,8 @@ add_hash_join(DjQuery *query, DjNode *node)
 	node->is_join = true;
 	node->source = dj_hash_join_create(state);
 	node->fetch = dj_fetch_joined_row;
+	node->before_row = dj_before_outer_row;
+	dj_make_node(query, outer)->watcher = node;
 	host_sink(query, innerPlanState(state), dj_build_sink(state));
 	dj_make_node(query, outer)->hint = dj_filter_hint(node->source);
 }

@@ -124,9 +124,11 @@ exec_outer(PlanState *state)
 	DjNode *node = dj_node_of(state);
 	TupleTableSlot *row;
 
+	if (node->watcher != NULL && !node->watcher->before_row(node->watcher))
+		return NULL;
 	do
 		row = produce(node);
-	while (!TupIsNull(row) && send_row(node, row));
+	while (node->sink != NULL && !TupIsNull(row) && send_row(node, row));
 	return row;
 }
 
@@ -186,7 +188,7 @@ choose_function(const DjNode *node)
 {
 	if (node->sink != NULL && node->next == NULL && !node->sink->is_abandoned)
 		return exec_input;
-	if (node->next != NULL && node->next->is_join)
+	if (node->watcher != NULL || (node->next != NULL && node->next->is_join))
 		return exec_outer;
 	if (node->fetch != NULL ||
 		(node->host != NULL && node->host->methods->produce != NULL))

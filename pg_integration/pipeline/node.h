@@ -37,6 +37,13 @@ struct DjNode
 	double
 		fan_out; /* how many rows' work each of those is, if more than one */
 
+	/*
+	 * The join that this node is the outer input of, if that must hear when it
+	 * asks for a row.  It gets none if its "before_row" returns false.
+	 */
+	DjNode *watcher;
+	bool (*before_row)(DjNode *node);
+
 	/* While it has a row to return again. */
 	TupleTableSlot *unread;
 	ExecProcNodeMtd entry;

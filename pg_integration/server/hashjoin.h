@@ -40,6 +40,18 @@ dj_join_reads_file(const HashJoinTableData *table)
 	return table->parallel_state ? table->nbatch > 1 : table->curbatch > 0;
 }
 
+/*
+ * Whether the end of the outer rows makes it return NULL and change nothing
+ * but its state, as it must for a rescan to use the table again.
+ */
+static inline bool
+dj_join_ends_at_once(const HashJoinState *join)
+{
+	return join->hj_NullOuterTupleSlot == NULL &&
+		   join->hj_HashTable->nbatch == 1 &&
+		   join->hj_HashTable->parallel_state == NULL;
+}
+
 static inline DJChains
 dj_chains_of(const HashJoinTableData *table)
 {

@@ -27,6 +27,8 @@ typedef struct DjHashJoin
 	/* rows.c's */
 	DjSink output;
 	DjPipeline *own_rows;
+	bool is_in_stock; /* the node's own code is asking for rows */
+	bool was_stopped; /* and has been told that there are none */
 	DjPipeline *batch_rows;
 	StringInfoData batch_row;
 	TupleTableSlot *batch_slot;
@@ -60,7 +62,8 @@ extern void dj_forget_filter(DjHashJoin *join);
 extern void dj_describe_filter(DjPipeline *pipeline, DjScript *script,
 							   DjHashJoin *join);
 
-/* rows.c: the node's "fetch". */
+/* rows.c: the node's "fetch" and "before_row". */
+extern bool dj_before_outer_row(DjNode *node);
 extern TupleTableSlot *dj_fetch_joined_row(DjNode *node);
 
 #endif /* DJ_STAGE_JOIN_HASH_H */

@@ -69,7 +69,6 @@ create_own_rows(DjNode *node, DjHashJoin *join)
 		(DjSink) {&sink, DJ_KIND_JOIN, state, state->ps_ExprContext};
 	join->own_rows = dj_pipeline_create(&source, state, &join->output, NULL);
 	join->own_rows->is_stored = true;
-	join->own_rows->site.covered_by = node->widest;
 	node->covers_rest = &join->own_rows->site;
 }
 
@@ -112,7 +111,7 @@ next_own_row(DjHashJoin *join, DjPipeline *pipeline)
 	TupleTableSlot *result = node->js.ps.ps_ResultTupleSlot;
 	DJProbe *probe = &join->probe.base;
 
-	for (;;)
+	while (pipeline->site.state == DJ_SITE_RUNNING)
 	{
 		TupleTableSlot *row = NULL;
 		DJStatus status = DJ_HANDED_BACK;
@@ -152,6 +151,7 @@ next_own_row(DjHashJoin *join, DjPipeline *pipeline)
 			return NULL;
 		}
 	}
+	return NULL;
 }
 
 static void
@@ -219,26 +219,58 @@ send_batch(DjNode *node, DjHashJoin *join)
 	}
 }
 
+/*
+ * Counts the outer rows.  A join with few results could keep all of them from
+ * a kernel that has become ready, so its own code is then made to return.
+ */
+bool
+dj_before_outer_row(DjNode *node)
+{
+	DjHashJoin *join = node->source;
+
+	if (join->node->hj_JoinState != DJ_JOIN_NEEDS_ROW)
+		return true;
+	if (unlikely(join->own_rows == NULL))
+	{
+		create_own_rows(node, join);
+		return true;
+	}
+	join->own_rows->site.covered_by = node->widest;
+	if (!dj_site_tick(&join->own_rows->site, 1) || !join->is_in_stock ||
+		!dj_join_ends_at_once(join->node))
+		return true;
+	join->was_stopped = true;
+	return false;
+}
+
 TupleTableSlot *
 dj_fetch_joined_row(DjNode *node)
 {
 	DjHashJoin *join = node->source;
-	int state = join->node->hj_JoinState;
-	TupleTableSlot *row;
+	HashJoinState *state = join->node;
 
-	if (state != DJ_JOIN_NEEDS_ROW && state != DJ_JOIN_SCANS_BUCKET)
-		return node->stock(node->state);
-	if (unlikely(dj_join_reads_file(join->node->hj_HashTable)))
+	for (;;)
 	{
-		if (node->sink != NULL && !node->sink->stops)
-			send_batch(node, join);
-		return node->stock(node->state);
-	}
+		TupleTableSlot *row = NULL;
 
-	if (unlikely(join->own_rows == NULL))
-		create_own_rows(node, join);
-	if (dj_site_tick(&join->own_rows->site, 1) &&
-		(row = next_own_row(join, join->own_rows)) != NULL)
-		return row;
-	return node->stock(node->state);
+		join->is_in_stock = false;
+		if (state->hj_JoinState == DJ_JOIN_NEEDS_ROW ||
+			state->hj_JoinState == DJ_JOIN_SCANS_BUCKET)
+		{
+			if (likely(!dj_join_reads_file(state->hj_HashTable)))
+				row =
+					join->own_rows ? next_own_row(join, join->own_rows) : NULL;
+			else if (node->sink != NULL && !node->sink->stops)
+				send_batch(node, join);
+		}
+		if (row != NULL)
+			return row;
+
+		join->is_in_stock = true;
+		row = node->stock(node->state);
+		if (likely(!join->was_stopped))
+			return row;
+		join->was_stopped = false;
+		state->hj_JoinState = DJ_JOIN_NEEDS_ROW;
+	}
 }
