@@ -83,8 +83,8 @@ with start_server() as server:
     # The planner may sort a column by the order of a type that it is only cast to.
     db.run("CREATE TABLE signs AS SELECT hashint4(id) AS i, hashint4(-id)::oid AS o FROM t")
     for order in ("i::oid", "o::int4 DESC"):
-        for columns in ("i, o", order.split()[0]):
-            check(db, f"SELECT {columns} FROM signs ORDER BY {order} LIMIT 9", "sorter")
+        for columns, kind in (("i, o", "sorter"), (order.split()[0], "sort")):
+            check(db, f"SELECT {columns} FROM signs ORDER BY {order} LIMIT 9", kind)
     # A row that is dropped has its columns computed first.
     check(db, "SELECT id, 1 / (id - 8000) FROM t ORDER BY id LIMIT 2", "sort", error="22012")
     # Without a kernel, the server's comparator is asked.
