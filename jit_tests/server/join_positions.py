@@ -45,8 +45,11 @@ with start_server() as server:
     assert check(db, many, "join").result.rows[0][1] == "t"
     assert staged_rows(db, many)[0] > 0
 
-    endless = "SELECT count(*) FROM ones" + "".join(
-        f" LEFT JOIN ones {x} USING (k)" for x in "abcd"
-    )
-    result = attempt_with(db, {**EAGER, "statement_timeout": "3s"}, endless)
+    # Nor do a few partners in each of several joins. The server joins the first rows, with one.
+    db.run("CREATE TABLE few AS SELECT least(i, 9) AS k FROM generate_series(1, 900) i; ANALYZE")
+    endless = "SELECT count(*) FROM few" + "".join(f" LEFT JOIN few {x} USING (k)" for x in "abcd")
+    with db.rolled_back(EAGER):
+        db.run("DELETE FROM few WHERE ctid > '(0,12)'")
+        assert min(staged_rows(db, endless)) > 0
+    result = attempt_with(db, {**EAGER, "statement_timeout": "1s"}, endless)
     assert "statement timeout" in str(result.error)

@@ -22,7 +22,7 @@ using namespace deformjit;
 static constexpr uint64_t PrefetchedChains = 1 << 14;
 /// The rows of a page whose partners are fetched ahead. A power of two.
 static constexpr unsigned PrefetchedPartners = 256;
-/// The host hears of a row's partners at least this often. A power of two.
+/// The host hears of a stage's partners at least this often. A power of two.
 static constexpr int64_t PartnersPerPause = 1024;
 
 Value *deformjit::combineHashes(Row &R, ArrayRef<Expr> Hashes,
@@ -127,7 +127,7 @@ ProbeEmitter::ProbeEmitter(const Flow &F, const Stage &S, unsigned Index)
       Table(K, S, Index), Hash(K.variable(K.getInt64Ty(), "hash")),
       Link(K.variable(K.getInt64Ty(), "link")),
       Matched(K.variable(K.getInt8(0), "matched")),
-      Tried(K.variable(K.getInt64(0), "tried")),
+      Tried(K.hoist([&] { return K.variable(K.getInt64(0), "tried"); })),
       Paused(K.variable(K.getInt8(0), "paused")), Columns(K, S.Input) {}
 
 void ProbeEmitter::lookUp(BasicBlock *Postponed) {
@@ -194,7 +194,8 @@ void ProbeEmitter::postpone() {
 }
 
 /// One row with a million partners must neither keep their memory nor delay a
-/// cancel.
+/// cancel. Several joins multiply their few partners, so the count goes on from
+/// row to row.
 void ProbeEmitter::pause() {
   K.increment(Tried);
   K.ifThen(
