@@ -73,3 +73,22 @@ with start_server() as server:
     query = "SELECT count(*) FROM small a JOIN tiny b ON a.id === b.id"
     check(db, query, absent=["join"])
     expect_reason(db, query, "join", "a hash function that is not in C")
+
+    # Under a cursor, the server keeps a replaced function: to the end, or until its next table.
+    define = """CREATE OR REPLACE FUNCTION spread(int) RETURNS int IMMUTABLE STRICT
+                LANGUAGE internal AS '{}'"""
+    db.run(f"""
+        {define.format("hashint4")};
+        CREATE OPERATOR ==== (function = int4eq, leftarg = int, rightarg = int, commutator = ====,
+                              restrict = eqsel, join = eqjoinsel, hashes);
+        CREATE OPERATOR CLASS spread FOR TYPE int USING hash
+        AS OPERATOR 1 ====, FUNCTION 1 spread(int)""")
+    pairs = "FROM big a JOIN small b ON a.k ==== b.k"
+    for query in (
+        f"SELECT a.id, b.id {pairs}",
+        f"SELECT (SELECT count(*) {pairs} AND b.v = x) FROM generate_series(1, 2) x",
+    ):
+        for moved in (0, 1):
+            cursor = f"DECLARE c CURSOR FOR {query}; FETCH {moved} c"
+            check(db, f"{cursor}; FETCH ALL c", "join")
+            assert compare(db, f"{cursor}; {define.format('int4abs')}; FETCH ALL c").result.rows

@@ -105,6 +105,7 @@ _PG_init(void)
 	HOLD_INTERRUPTS();
 	dj_define_settings();
 	dj_btree_init();
+	dj_watch_catalog();
 	MarkGUCPrefixReserved("deformjit");
 	dj_register_explain_option();
 	next_run_hook = ExecutorRun_hook;

@@ -9,11 +9,14 @@
 
 #include "port/pg_bitutils.h"
 #include "utils/fmgrprotos.h"
+#include "utils/inval.h"
+#include "utils/syscache.h"
 
 #include "code/compiler.h"
 #include "kernel/query.h"
 
 bool dj_provider_initialized;
+uint64 dj_catalog_version;
 
 /* The library can also be loaded by LOAD, a preload list or the extension. */
 bool
@@ -22,6 +25,21 @@ dj_is_the_provider(void)
 	if (!dj_provider_initialized && strstr(jit_provider, "deformjit") != NULL)
 		(void) DirectFunctionCall1(pg_jit_available, (Datum) 0);
 	return dj_provider_initialized;
+}
+
+static void
+note_change(Datum argument, int cache, uint32 hash)
+{
+	dj_catalog_version++;
+}
+
+void
+dj_watch_catalog(void)
+{
+	static const int caches[] = {PROCOID, OPEROID, AMOPOPID, AMPROCNUM};
+
+	for (size_t i = 0; i < lengthof(caches); i++)
+		CacheRegisterSyscacheCallback(caches[i], note_change, (Datum) 0);
 }
 
 DjQuery *
@@ -34,6 +52,7 @@ dj_query_create(EState *estate)
 	query->estate = estate;
 	query->engine = dj_engine;
 	query->eager = dj_compile_mode == DJ_COMPILE_EAGER;
+	query->catalog_version = dj_catalog_version;
 	query->owner = CurrentResourceOwner;
 	estate->es_jit = &query->base;
 

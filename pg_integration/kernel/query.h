@@ -19,6 +19,7 @@ typedef struct DjQuery
 	EState *estate;
 	DjEngine engine;
 	bool eager;
+	uint64 catalog_version; /* when the executor started */
 
 	struct DjNode **nodes; /* by plan_node_id */
 	int num_nodes;
@@ -51,6 +52,10 @@ dj_may_deform(const DjQuery *query)
 /* Set once the server has taken our callbacks. */
 extern bool dj_provider_initialized;
 
+/* Grows when a function, an operator or its family may have changed. */
+extern uint64 dj_catalog_version;
+
+extern void dj_watch_catalog(void);
 extern bool dj_is_the_provider(void);
 extern DjQuery *dj_query_create(EState *estate);
 extern void *dj_query_alloc(const DjQuery *query, Size size);

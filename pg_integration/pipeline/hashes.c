@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "access/transam.h"
 #include "catalog/pg_language.h"
 #include "catalog/pg_proc.h"
 #include "utils/lsyscache.h"
@@ -73,4 +74,25 @@ dj_describe_keys(DjScript *script, HashJoinState *join, PlanState *side)
 	for (int i = 0; i < count; i++)
 		dj_script_tree(script, dj_lower_key_hash(script, join, side, i));
 	dj_script_close(script);
+}
+
+/*
+ * The server looks its hash functions up at other times than we do.  Those of
+ * a user's operator can be replaced in between, as under a cursor.
+ */
+bool
+dj_hashes_like_server(DjPipeline *pipeline, const HashJoinState *join)
+{
+	ListCell *cell;
+
+	if (likely(pipeline->site.query->catalog_version == dj_catalog_version))
+		return true;
+	foreach (cell, ((const HashJoin *) join->js.ps.plan)->hashoperators)
+	{
+		if (lfirst_oid(cell) < FirstGenbkiObjectId)
+			continue;
+		dj_site_stop(&pipeline->site, "a hash function may have changed");
+		return false;
+	}
+	return true;
 }

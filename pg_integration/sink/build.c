@@ -113,7 +113,7 @@ open_build(DjSink *sink, DjPipeline *pipeline)
 	}
 	build->base.chains = dj_chains_of(build->table);
 	pipeline->frame->base.run->sink = &build->base;
-	return true;
+	return dj_hashes_like_server(pipeline, build->join);
 }
 
 DjSink *

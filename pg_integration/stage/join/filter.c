@@ -85,7 +85,7 @@ open_for_scan(DjStage *stage, DjPipeline *pipeline)
 {
 	DjHashJoin *join = stage->state;
 
-	if (!dj_follow_table(join))
+	if (!dj_follow_table(join) || !dj_hashes_like_server(pipeline, join->node))
 		return false;
 	if (update_bits(join, join->hint.batch->candidates))
 		return true;

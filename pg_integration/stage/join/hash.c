@@ -114,7 +114,7 @@ open_probe(DjStage *stage, DjPipeline *pipeline)
 {
 	DjHashJoin *join = stage->state;
 
-	if (!dj_follow_table(join))
+	if (!dj_follow_table(join) || !dj_hashes_like_server(pipeline, join->node))
 		return false;
 	dj_probe_open(&join->probe, stage, pipeline);
 	return true;
