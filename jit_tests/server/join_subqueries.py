@@ -63,3 +63,12 @@ with start_server() as server:
     db.run("""CREATE TABLE long AS SELECT repeat(i::text, 3000 * (i % 2) + 1) AS s
               FROM generate_series(1, 40) i""")
     check(db, "SELECT md5(s) FROM long WHERE s NOT IN (SELECT s FROM long WHERE s < '3')", "scan")
+
+    # The planner expects 30 values. Their set is made only within the limit of a hash table.
+    query = "SELECT count(*) FROM small WHERE id NOT IN (SELECT 2 * id FROM big WHERE id + 0 = id)"
+    db.set("hash_mem_multiplier", 1)
+    for memory, asked in (("128kB", 1), ("64kB", 900)):
+        db.set("work_mem", memory)
+        before = rare_cases(db)
+        check(db, query, "aggregate")
+        assert rare_cases(db) - before == asked, memory

@@ -7,6 +7,8 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
+
 #include "deformjit/Runtime.h"
 
 #include "lower/functions.h"
@@ -46,31 +48,47 @@ add_value(DJHashSet *set, Datum value, DjType type)
 	return true;
 }
 
-static void
-make_set(Subquery *subquery)
+/* Returns NULL to have the server answer every row. */
+static DJHashSet *
+copy_values(SubPlanState *subplan, DjType type)
 {
-	SubPlanState *subplan = subquery->question.subplan;
-	int count;
-	Datum *values = dj_subplan_values(subplan, &count);
-	void *memory = MemoryContextAllocExtended(
-		subplan->planstate->state->es_query_cxt,
-		dj_hash_set_size(count, !dj_is_by_value(subquery->type.kind)),
-		MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO | MCXT_ALLOC_NO_OOM);
-	DJHashSet *set = memory ? dj_make_hash_set(memory, count) : NULL;
+	size_t count = dj_count_subplan_values(subplan);
+	Size size = dj_hash_set_size(count, !dj_is_by_value(type.kind));
+	void *memory = NULL;
+	DJHashSet *set;
+	Datum *values;
 
-	for (int i = 0; set != NULL && i < count; i++)
+	/* The server's own table heeds no limit, if its estimate was wrong. */
+	if (size <= get_hash_memory_limit())
+		memory = MemoryContextAllocExtended(
+			subplan->planstate->state->es_query_cxt, size,
+			MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO | MCXT_ALLOC_NO_OOM);
+	if (memory == NULL)
+		return NULL;
+
+	set = dj_make_hash_set(memory, count);
+	values = dj_subplan_values(subplan);
+	for (size_t i = 0; set != NULL && i < count; i++)
 	{
-		if (add_value(set, values[i], subquery->type))
+		if (add_value(set, values[i], type))
 			continue;
 		pfree(memory);
 		set = NULL;
 	}
 	pfree(values);
-	subquery->base =
-		(DJSubquery) {.values = set,
-					  .null_is_unknown = subplan->hashnulls != NULL &&
-										 (count > 0 || subplan->havenullrows),
-					  .has_null = subplan->havenullrows};
+	return set;
+}
+
+static void
+make_set(Subquery *subquery)
+{
+	SubPlanState *subplan = subquery->question.subplan;
+
+	subquery->base = (DJSubquery) {
+		.values = copy_values(subplan, subquery->type),
+		.null_is_unknown = subplan->hashnulls != NULL &&
+						   (subplan->havehashrows || subplan->havenullrows),
+		.has_null = subplan->havenullrows};
 }
 
 static NullableDatum

@@ -70,19 +70,20 @@ dj_ask_subplan(DjSubplanQuestion *question, NullableDatum value)
 }
 
 Datum *
-dj_subplan_values(SubPlanState *subplan, int *count)
+dj_subplan_values(SubPlanState *subplan)
 {
 	TupleHashTable table = subplan->hashtable;
-	Datum *values = MemoryContextAllocHuge(
-		CurrentMemoryContext, table->hashtab->members * sizeof(Datum));
+	Datum *values = MemoryContextAllocHuge(CurrentMemoryContext,
+										   dj_count_subplan_values(subplan) *
+											   sizeof(Datum));
 	TupleHashIterator position;
 	TupleHashEntry entry;
+	size_t count = 0;
 	bool isnull;
 
-	*count = 0;
 	InitTupleHashIterator(table, &position);
 	while ((entry = ScanTupleHashTable(table, &position)) != NULL)
-		values[(*count)++] = slot_getattr(
+		values[count++] = slot_getattr(
 			ExecStoreMinimalTuple(entry->firstTuple, table->tableslot, false),
 			1, &isnull);
 	return values;

@@ -22,6 +22,12 @@ extern NullableDatum dj_ask_subplan(DjSubplanQuestion *question,
 									NullableDatum value);
 
 /* Its table's values, none NULL, which last as long as that does. */
-extern Datum *dj_subplan_values(SubPlanState *subplan, int *count);
+extern Datum *dj_subplan_values(SubPlanState *subplan);
+
+static inline size_t
+dj_count_subplan_values(const SubPlanState *subplan)
+{
+	return subplan->hashtable->hashtab->members;
+}
 
 #endif /* DJ_SERVER_SUBPLAN_H */
