@@ -8,7 +8,7 @@
 #ifndef DJ_LOWER_COMMON_H
 #define DJ_LOWER_COMMON_H
 
-#include "lower/print.h"
+#include "lower/draft.h"
 
 typedef struct DjUse
 {

@@ -1,6 +1,6 @@
 /*
  * node.c
- *		A plan node's place in the pipelines.
+ *		Standing in for a plan node's function.
  */
 #include "postgres.h"
 
@@ -10,16 +10,6 @@
 #include "pipeline/rows.h"
 #include "server/compat.h"
 #include "server/instrument.h"
-
-#define MAX_WEIGHT 10000
-
-static DjNode *
-find_node(const DjQuery *query, const PlanState *state)
-{
-	int id = state->plan->plan_node_id;
-
-	return id < query->num_nodes ? query->nodes[id] : NULL;
-}
 
 /* Makes the entry if need be. */
 DjNode *
@@ -208,7 +198,7 @@ is_gather(const PlanState *state)
 static bool
 own_again(PlanState *state, void *context)
 {
-	DjNode *node = find_node(context, state);
+	DjNode *node = dj_find_node(context, state);
 
 	if (node != NULL && node->stock != NULL &&
 		state->ExecProcNodeReal != exec_first &&
@@ -280,60 +270,4 @@ dj_unread_row(PlanState *state, TupleTableSlot *row)
 	node->unread = row;
 	node->entry = state->ExecProcNode;
 	state->ExecProcNode = exec_unread;
-}
-
-/* A nested loop may do all its work on a few rows of the source. */
-int
-dj_weigh_row(const DjNode *source)
-{
-	double weight = 1;
-
-	for (const DjNode *node = source->next; node != NULL; node = node->next)
-		weight *= Max(node->fan_out, 1);
-	return (int) Min(weight, MAX_WEIGHT);
-}
-
-/* Lets a new pipeline's kernel come before those of its nodes' expressions. */
-void
-dj_cover_nodes(const DjPipeline *pipeline)
-{
-	DjNode *node = dj_node_of(pipeline->source);
-	const DjSite *site = &pipeline->site;
-
-	if (pipeline->sink == NULL)
-	{
-		node->covers_qual = site;
-		return;
-	}
-	for (node = pipeline->is_paged ? node : node->next; node;
-		 node = node->next)
-	{
-		if (node->is_never_covered)
-			return;
-		node->covers_qual = node->covers_rest = site;
-		if (node->widest == NULL)
-			node->widest = site;
-	}
-	if (pipeline->sink->covers_transitions)
-		dj_node_of(pipeline->sink->node)->covers_rest = site;
-}
-
-const DjSite *
-dj_covering_site(const ExprState *state, DjKind kind)
-{
-	const PlanState *parent = state->parent;
-	const DjNode *node = find_node((DjQuery *) parent->state->es_jit, parent);
-
-	if (node == NULL)
-		return NULL;
-	if (node->is_join || IsA(parent, HashState))
-		return node->covers_rest;
-	if (state == parent->qual)
-		return node->covers_qual;
-	return (IsA(parent, AggState)
-				? kind == DJ_KIND_TRANSITION
-				: parent->ps_ProjInfo != NULL &&
-					  state == &parent->ps_ProjInfo->pi_state)
-			   ? node->covers_rest
-			   : NULL;
 }

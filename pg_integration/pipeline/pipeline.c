@@ -4,7 +4,7 @@
  */
 #include "postgres.h"
 
-#include "pipeline/node.h"
+#include "pipeline/pipeline.h"
 
 void
 dj_pipeline_add_stage(DjPipeline *pipeline, const DjStageMethods *methods,

@@ -15,12 +15,10 @@
 #include "deformjit/Pipeline.h"
 
 #include "kernel/frame.h"
-#include "pipeline/script.h"
+#include "pipeline/place.h"
 #include "server/memory.h"
 
-typedef struct DjPipeline DjPipeline;
 typedef struct DjStage DjStage;
-typedef struct DjSink DjSink;
 
 typedef struct DjStageMethods
 {

@@ -4,7 +4,7 @@
  */
 #include "postgres.h"
 
-#include "pipeline/node.h"
+#include "pipeline/cover.h"
 #include "pipeline/rows.h"
 
 /* Reading the tuple skips columns, unless the node has deformed it anyway. */
