@@ -23,7 +23,7 @@ def parse() -> argparse.Namespace:
     add("--list", action="store_true", help="print the chosen queries and stop")
     add("--quick", action="store_true", help="less data, fewer queries, runs and engines")
     add("--rows", type=count, help="rows per table (default: 1000000; quick: 200000)")
-    add("--scale", type=_scale, help="TPC-H scale factor (default: rows / 1000000)")
+    add("--scale", type=_scale, help="TPC-H and TPC-DS scale factor (default: rows / 1000000)")
     add("--runs", type=count, help="timed runs of each query (default: 5; quick: 3)")
     add("--seconds", type=count, help="length of a pgbench run (default: 3; quick: 1)")
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pgsandbox import Installation, SandboxError, Server
 
-from . import BENCH, BenchError, tpch
+from . import BENCH, BenchError, tpcds, tpch
 from .queries import Query, built_in_queries
 from .script import require_text
 
@@ -42,7 +42,6 @@ def from_script(name: str, script: Path, queries: list[Query], **variables: obje
     fingerprint = hashlib.sha256(str(variables).encode())
     fingerprint.update(content)
     options = [f"--variable={variable}={value}" for variable, value in variables.items()]
-    # A pipe can be read only once.
     # A pipe can be read only once.
     piped = content if script.is_fifo() else None
 
@@ -208,6 +207,16 @@ def _tpch(size: Size) -> Workload:
     )
 
 
+def _tpcds(size: Size) -> Workload:
+    programs = tpch.install(size.tools)
+    queries = [Query("tpcds", f"q{n:02}", sql) for n, sql in tpcds.query_texts(programs)]
+    return Workload(
+        f"tpcds_{size.tpch_scale:g}".replace(".", "_"),
+        lambda server, database: tpcds.load(server, database, programs, size.tpch_scale),
+        queries[:: 9 if size.quick else 1],
+    )
+
+
 def _pgbench(size: Size) -> Workload:
     scale = max(1, size.rows // 100_000)
 
@@ -246,5 +255,6 @@ WORKLOADS: dict[str, Callable[[Size], Workload]] = {
     "traps": _traps,
     "btree": _btree,
     "tpch": _tpch,
+    "tpcds": _tpcds,
     "pgbench": _pgbench,
 }
