@@ -10,7 +10,7 @@ from pgsandbox import Server
 from . import BENCH
 
 # With jit = off, each of these takes more than 10 s at scale factor 1.
-_TOO_SLOW = ()
+_TOO_SLOW = (1, 4, 6, 11, 14, 74, 81, 95)
 _PRINT_QUERIES = (
     "import duckdb, json; print(json.dumps(duckdb.sql('FROM tpcds_queries()').fetchall()))"
 )
