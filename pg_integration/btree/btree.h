@@ -7,16 +7,8 @@
 
 #include "nodes/execnodes.h"
 
+#include "btree/mode.h"
 #include "kernel/query.h"
-
-typedef enum DjBtreeMode
-{
-	DJ_BTREE_OFF,
-	DJ_BTREE_READ,
-	DJ_BTREE_WRITE
-} DjBtreeMode;
-
-extern int dj_btree_mode;
 
 /* Defines the settings, and installs the hook for COPY. */
 extern void dj_btree_init(void);

@@ -7,7 +7,8 @@
 
 #include "lib/ilist.h"
 
-#include "btree/btree.h"
+#include "btree/mode.h"
+#include "kernel/query.h"
 
 /* A statement that may insert into a table's indexes. */
 typedef struct DjWriter

@@ -8,7 +8,8 @@
 #ifndef DJ_LOWER_BORROW_H
 #define DJ_LOWER_BORROW_H
 
-#include "lower/program.h"
+#include "kernel/frame.h"
+#include "lower/tree.h"
 
 /* Returns NULL if the interpreter's steps for the node are not to be had. */
 extern const DjTree *dj_borrow(DjLowering *lowering, const Node *node,

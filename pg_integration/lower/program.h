@@ -38,13 +38,6 @@ typedef struct DjProgramKey
 	bool is_transient;
 } DjProgramKey;
 
-/* The plan node that some of a kernel's expressions belong to. */
-typedef struct DjOrigin
-{
-	ExprState *interpreter; /* that their trees were lowered against */
-	ExprContext *econtext;
-} DjOrigin;
-
 /* "purpose" keeps apart the keys of callers that compose them differently. */
 extern void dj_key_init(DjProgramKey *key, const char *purpose);
 extern void dj_key_add_int(DjProgramKey *key, int number);

@@ -92,6 +92,13 @@ struct DjTree
 	int cost; /* roughly, in instructions */
 };
 
+/* The plan node that some of a kernel's expressions belong to. */
+typedef struct DjOrigin
+{
+	ExprState *interpreter; /* that their trees were lowered against */
+	ExprContext *econtext;
+} DjOrigin;
+
 /* Where trees are made, and what the plan's expressions are read against. */
 typedef struct DjLowering
 {
