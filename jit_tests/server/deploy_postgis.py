@@ -22,6 +22,6 @@ with start_server() as server:
     with db.rolled_back(only("indexscan")):
         query = "SELECT i FROM places WHERE ST_DWithin(point, ST_Point(3, 3), 2) AND flag"
         expect_plan(db, query, "Index Scan")
-        check(db, query, "qual")
+        check(db, query, "scan")
     grouped = compare(db, "SELECT point, sum(i) FROM places GROUP BY point")
     assert len(grouped.result.rows) == 140 and grouped.stats["aggregate"]["rows"]

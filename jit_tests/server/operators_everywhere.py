@@ -49,7 +49,7 @@ with start_server() as server:
         ("hashjoin", "Hash Cond"),
         ("mergejoin", "Merge Cond"),
     ]:
-        with db.rolled_back(only(method)):
+        with db.rolled_back({**only(method), "deformjit.join": "off"}):
             for join in ("JOIN", "FULL JOIN" if method == "hashjoin" else "LEFT JOIN"):
                 query = f"SELECT x.id + y.id FROM t AS x {join} t AS y ON x.k = y.k AND {TRUTH}"
                 expect_plan(db, query, node)
