@@ -3,7 +3,8 @@
  *		IN and NOT IN over a subquery that the server hashes.
  *
  * The first row that needs the answer is a rare case, in which the server runs
- * the subquery.  Its values then become a set, for rows in any order.
+ * the subquery.  Its values then become a set, for rows in any order, once
+ *enough rows have come or are expected to pay for that.
  */
 #include "postgres.h"
 
@@ -15,11 +16,15 @@
 #include "server/compat.h"
 #include "server/subplan.h"
 
+/* The set is made unless it has more values than this for each row. */
+#define VALUES_PER_ROW 4
+
 typedef struct Subquery
 {
 	DJSubquery base;
 	DjSubplanQuestion question;
 	DjType type; /* of its values */
+	uint64 questions;
 	bool was_read;
 } Subquery;
 
@@ -96,10 +101,17 @@ compute_membership(const DjTree *tree, const NullableDatum *operands)
 {
 	Subquery *subquery = (Subquery *) DatumGetPointer(operands[1].value);
 	NullableDatum answer = dj_ask_subplan(&subquery->question, operands[0]);
+	SubPlanState *subplan = subquery->question.subplan;
+	double rows =
+		Max((double) ++subquery->questions, subplan->parent->plan->plan_rows);
 
-	if (!subquery->was_read)
+	if (!subquery->was_read &&
+		(rows * VALUES_PER_ROW >= (double) dj_count_subplan_values(subplan) ||
+		 dj_compile_mode == DJ_COMPILE_EAGER))
+	{
 		make_set(subquery);
-	subquery->was_read = true;
+		subquery->was_read = true;
+	}
 	return answer;
 }
 
