@@ -8,6 +8,8 @@
  */
 #include "postgres.h"
 
+#include <math.h>
+
 #include "miscadmin.h"
 
 #include "deformjit/Runtime.h"
@@ -103,7 +105,7 @@ compute_membership(const DjTree *tree, const NullableDatum *operands)
 	NullableDatum answer = dj_ask_subplan(&subquery->question, operands[0]);
 	SubPlanState *subplan = subquery->question.subplan;
 	double rows =
-		Max((double) ++subquery->questions, subplan->parent->plan->plan_rows);
+		fmax((double) ++subquery->questions, subplan->parent->plan->plan_rows);
 
 	if (!subquery->was_read &&
 		(rows * VALUES_PER_ROW >= (double) dj_count_subplan_values(subplan) ||
