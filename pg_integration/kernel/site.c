@@ -66,7 +66,7 @@ count_site(const DjSite *site)
 		interpreted < (uint64) dj_lookup_rows)
 		return 0;
 
-	if (site->kind == DJ_KIND_SORT && site->shape == NULL)
+	if (site->needs_no_kernel)
 		dj_sorted_rows += site->rows;
 	else
 		stats->rows += site->rows;

@@ -51,8 +51,9 @@ struct DjSite
 	List *fused;	  /* if they are timed, other nodes inside the kernel */
 	DjLowerCallback lower;
 	DjShape *shape;
-	const char *reason; /* why no kernel runs, or what it leaves out */
-	bool delegated;		/* llvmjit has compiled it instead */
+	const char *reason;	  /* why no kernel runs, or what it leaves out */
+	bool delegated;		  /* llvmjit has compiled it instead */
+	bool needs_no_kernel; /* its rows are done by the provider's own code */
 
 	/* A site whose kernel would do this one's work too, and so comes first. */
 	const DjSite *covered_by;
@@ -87,6 +88,7 @@ static inline void
 dj_site_credit(DjSite *site, int rows)
 {
 	site->state = DJ_SITE_STOPPED;
+	site->needs_no_kernel = true;
 	site->rows += rows;
 }
 
