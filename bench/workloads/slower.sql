@@ -29,6 +29,12 @@ INSERT INTO many_parts SELECT i, i FROM generate_series(0, 39999) i;
 CREATE TABLE keys AS SELECT i AS a, repeat(md5(i::text), 8) AS s FROM generate_series(1, 50000) i;
 CREATE TABLE triples AS SELECT i / 3 AS k, i AS a FROM generate_series(0, 299999) i;
 CREATE INDEX ON triples (k);
+SELECT format('CREATE TABLE letters AS SELECT %s FROM generate_series(1, 100000) i, mod(i * 7919, 24000) k',
+              string_agg(format('chr(65 + k / %s %% 3) AS c%s', (3 ^ (j % 10))::int, j), ', ' ORDER BY j))
+FROM generate_series(0, 23) j \gexec
+SELECT format($$CREATE FUNCTION groups_of_letters() RETURNS bigint LANGUAGE plpgsql SET work_mem = '4MB' SET enable_sort = off AS
+              'BEGIN RETURN count(*) FROM (SELECT DISTINCT %s FROM letters) g; END'$$, string_agg('c' || j, ', ' ORDER BY j))
+FROM generate_series(0, 23) j \gexec
 CREATE TABLE compressed AS SELECT i AS a, repeat(md5(i::text), CASE WHEN i % 5 < 2 THEN 100 ELSE 1 END) AS s FROM generate_series(1, 50000) i;
 CREATE TABLE out_of_line (a int, s text);
 ALTER TABLE out_of_line ALTER s SET STORAGE EXTERNAL;
@@ -82,6 +88,8 @@ INSERT INTO slower VALUES ('point_reads_in_a_loop', 3, 'SELECT point_reads()');
 INSERT INTO slower VALUES ('pruned_from_400_partitions', 50, 'SELECT b % 3, count(*), sum(a) FROM many_parts WHERE b = (SELECT 777) AND a > 0 GROUP BY 1');
 INSERT INTO slower VALUES ('costly_group_key', 1, 'SELECT count(n) FROM (SELECT count(*) AS n FROM keys GROUP BY md5(s)) g');
 INSERT INTO slower VALUES ('sorted_groups_of_three', 1, 'SELECT k, count(*), sum(a) FROM triples GROUP BY k ORDER BY k OFFSET 99990');
+INSERT INTO slower VALUES ('sorted_rollup_of_threes', 1, 'SELECT k, count(*), sum(a) FROM triples GROUP BY ROLLUP (k) ORDER BY k OFFSET 99990');
+INSERT INTO slower VALUES ('groups_handed_back', 1, 'SELECT groups_of_letters()');
 INSERT INTO slower VALUES ('shapes_never_hot', 2, 'SELECT cold_shapes()');
 INSERT INTO slower VALUES ('compressed_values', 1, $$SELECT count(*), sum(a) FROM compressed WHERE s LIKE 'a%'$$);
 INSERT INTO slower VALUES ('out_of_line_values', 1, $$SELECT count(*), sum(a) FROM out_of_line WHERE s LIKE 'a%'$$);

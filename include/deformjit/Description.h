@@ -161,7 +161,7 @@ struct Stage {
   Join Probe = {};
 };
 
-enum class SetKind : uint8_t { Plain, Sorted, Hashed, Aliased };
+enum class SetKind : uint8_t { Plain, Sorted, Hashed, Aliased, Growing };
 
 struct GroupingSet {
   SetKind Kind;

@@ -67,6 +67,8 @@ typedef struct DJTable {
   DJEntry *current; ///< The one group of a `plain` or `sorted` set.
   DJEntry *key;     ///< Where the kernel writes a key that it has not found.
   uint32_t count;   ///< Of entries.
+  /// A `growing` set adds entries itself while `count` is less than this.
+  uint32_t room;
 } DJTable;
 
 /// The odd multiplier of a key's word, counted from 0. A hash is the top half
@@ -92,6 +94,11 @@ typedef struct DJAggregation {
                   uint64_t first_set, void *const *states);
   /// Whether a long key's datum has these contents.
   int32_t (*holds)(DJDatum datum, const char *bytes, size_t length);
+
+  /// What a `growing` set copies for a new group: a multiple of 8 bytes. The
+  /// value of an `average` is the offset of its array in them.
+  const void *first_states;
+  uint64_t states_size;
 } DJAggregation;
 
 /// The state of a `sort` sink.

@@ -80,6 +80,12 @@ int32_t dj_set_has_string(const DJSet *set, const char *bytes, size_t length);
 int32_t dj_compare_numerics(const char *left, size_t left_length,
                             const char *right, size_t right_length);
 
+/// Reads a numeric, given without its varlena header, in units of 10^-scale.
+/// Its display scale goes in the result's `scale`. Returns false if that is
+/// greater, if it is no number, or if it does not fit.
+bool dj_unpack_numeric(DJDecimal *result, const char *bytes, size_t length,
+                       size_t scale);
+
 /// At the scale that the server would choose, if that is at most `max_scale`.
 DJOutcome dj_divide_decimals(DJDecimal *operands, int64_t max_scale);
 /// `scale` is the greater of the operands'.

@@ -2,7 +2,7 @@
 # RUN: %python %s
 
 from harness import GOVERNED, check, start_server
-from plans import check_counts, expect_plan, expect_reason, kernels, only
+from plans import check_counts, expect_plan, expect_reason, explain, kernels, nodes, only
 
 ROWS = 30_000
 HASHED = "only the groups were sorted"
@@ -28,6 +28,10 @@ with start_server() as server:
             "SELECT k, count(DISTINCT i), count(*) FILTER (WHERE n > 9) FROM t GROUP BY 1",
             "SELECT s, percentile_cont(0.7) WITHIN GROUP (ORDER BY n) FROM t GROUP BY 1",
             "SELECT s, k, sum(d), count(n) FROM t GROUP BY ROLLUP (s, k)",
+            "SELECT s, k, grouping(s, k), sum(d), max(s), avg(n) FROM t GROUP BY CUBE (s, k)",
+            "SELECT s, k, count(DISTINCT n), var_pop(d) FROM t GROUP BY GROUPING SETS (s, k, ())",
+            "SELECT x, (SELECT sum(c) FROM (SELECT count(*) c FROM t WHERE i > x"
+            " GROUP BY GROUPING SETS (k, s) LIMIT 55) g) FROM generate_series(1, 20000, 9000) x",
             "SELECT DISTINCT s, k FROM t",
             "SELECT k FROM t GROUP BY k",
             "SELECT x, (SELECT max(c) FROM (SELECT count(*) c FROM t WHERE i > x GROUP BY k) g)"
@@ -38,6 +42,14 @@ with start_server() as server:
             check(db, query, "aggregate")
             check(db, query, "aggregate", settings=GOVERNED)
             check_counts(db, query, "aggregate")
+
+    # Each of the 50 keys had one row sorted. Like the section on JIT, this goes with the costs.
+    def hashed_rows(options):
+        plan = explain(db, "SELECT k, count(*) FROM t GROUP BY k", options=options)
+        return sum(part.get("Rows Hashed Instead of Sorted", 0) for part in (plan, *nodes(plan)))
+
+    assert hashed_rows("ANALYZE") == ROWS - 50
+    assert hashed_rows("ANALYZE, COSTS OFF") == 0
 
     # It goes back to the sort when groups turn out many.
     query = "SELECT i, sum(d) FROM t GROUP BY i"

@@ -2,7 +2,7 @@
 # RUN: %python %s
 
 from harness import EAGER, GOVERNED, SWITCHING, check, start_server
-from plans import explain, nodes, only
+from plans import explain, kernels, nodes, only
 
 # An xid cannot be sorted.
 KEYS = ["k", "s", "loose", "k % 300, s, f", "ROLLUP (x, k, padded)"]
@@ -33,6 +33,13 @@ with start_server() as server:
         for settings in (EAGER, {**SWITCHING, "deformjit.lookup_rows": 1}):
             sorted_rows = f"SELECT g::text FROM ({query}) g ORDER BY 1"
             check(db, sorted_rows, "aggregate", settings=settings)
+
+    # HAVING and the outputs have kernels of their own, which see each of our groups.
+    db.set("work_mem", "256MB")
+    query = "SELECT k, sum(d) * 2, avg(i) FROM t GROUP BY k HAVING sum(d) > 15000"
+    checked = check(db, query, "aggregate", "qual", "project")
+    assert checked.stats["qual"]["rows"] == 6007
+    assert "(growing " in str(kernels(db, query, "aggregate")[0]["description"])
 
     # Narrow keys share words, or they would need far more memory than the server's groups.
     keys = ", ".join(f"(i * {n} % 30011 - 9)::int2" for n in range(1, 10))

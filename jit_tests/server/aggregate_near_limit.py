@@ -4,9 +4,10 @@
 from bisect import bisect_left
 from functools import partial
 
-from harness import INTERPRETED, SWITCHING, check, start_server
+from harness import INTERPRETED, SWITCHING, check, compare, start_server
 from plans import explain, nodes, only
 
+HASHING = {**only("hashagg"), "hash_mem_multiplier": 1}
 PIVOT = ", ".join(f"sum(d) FILTER (WHERE k % 9 = {n})" for n in range(9))
 QUERIES = [
     "SELECT k, count(*) FROM t GROUP BY k",
@@ -30,7 +31,7 @@ with start_server() as server:
         SELECT i, i * 7 % 1500 AS k, (i / 4.0)::numeric(9, 2) AS d, NULL::uuid AS u
         FROM generate_series(1, 3000) AS i;
         ANALYZE t""")
-    db.configure({**only("hashagg"), "hash_mem_multiplier": 1})
+    db.configure(HASHING)
 
     def fits(query, memory):
         db.set("work_mem", memory)
@@ -40,6 +41,9 @@ with start_server() as server:
         least = 64 + bisect_left(range(64, 16384), True, key=partial(fits, query))
         assert fits(query, least), query
         check(db, query, "aggregate")
-        # The kernel takes over when the server has made most of the groups.
-        late = 30 if "k % 40" in query else 1000
+        # The kernel takes over some of the server's groups, and leaves them once they are most.
+        late = 30 if "k % 40" in query else 300
         check(db, query, "aggregate", settings={**SWITCHING, "deformjit.lookup_rows": late})
+        with server.connect() as other:
+            other.configure({**HASHING, "work_mem": least})
+            compare(other, query, {**SWITCHING, "deformjit.lookup_rows": 1000})

@@ -11,8 +11,8 @@ with start_server() as server:
     db.configure(only("sort"))
     for query, reason in [
         (
-            "SELECT b, sum(d::float8) FROM sample GROUP BY ROLLUP (b)",
-            "grouping sets that are sorted",
+            "SELECT b, sum(d::float8) FROM sample GROUP BY GROUPING SETS (b, a)",
+            "the node sorts its input again",
         ),
         ("SELECT DISTINCT ON (b) b, a FROM sample", "whichever row the sort puts first"),
     ]:

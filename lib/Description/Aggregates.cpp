@@ -110,7 +110,7 @@ Expr deformjit::parseColumn(Source &S, ExprParser &Exprs, const Form &F) {
 
 static GroupingSet parseSet(Source &S, ExprParser &Exprs, const Form &F) {
   static constexpr StringLiteral Names[] = {"plain", "sorted", "hashed",
-                                            "aliased"};
+                                            "aliased", "growing"};
   GroupingSet Set{S.choose<SetKind>(F, "grouping set", Names), {}};
   const bool HasKeys = Set.Kind != SetKind::Plain;
   S.expectCount(F, 0, HasKeys ? DJ_MAX_KEYS : 0);

@@ -71,6 +71,34 @@ int32_t dj_compare_numerics(const char *left, size_t left_length,
   return a.rank == NEGATIVE ? compare_magnitudes(&b, &a) : 0;
 }
 
+bool dj_unpack_numeric(DJDecimal *result, const char *bytes, size_t length,
+                       size_t scale) {
+  const Numeric number = read_numeric(bytes, length);
+  const unsigned header = (uint16_t)load_int16(bytes);
+  result->scale = (header & DJ_NUMERIC_FORM_MASK) == DJ_NUMERIC_SHORT
+                      ? header >> DJ_NUMERIC_SHORT_SCALE_SHIFT & DJ_NUMERIC_SHORT_SCALE_MAX
+                      : header & ~DJ_NUMERIC_FORM_MASK;
+  if (number.rank < NEGATIVE || number.rank > POSITIVE || (size_t)result->scale > scale)
+    return false;
+
+  // The last digit may reach past the scale, with zeros.
+  const int fraction = (int)(scale + 3) / 4;
+  __int128 value = 0;
+  for (int i = 0; number.rank != ZERO && i <= number.weight + fraction; i++) {
+    if (value >> 112 != 0)
+      return false;
+    value = value * DJ_NUMERIC_BASE +
+            ((size_t)i < number.count ? load_int16(number.digits + 2 * (size_t)i) : 0);
+  }
+  for (size_t extra = 4 * (size_t)fraction - scale; extra > 0; extra--)
+    value /= 10;
+  if (number.rank == NEGATIVE)
+    value = -value;
+  result->low = (uint64_t)value;
+  result->high = (int64_t)(value >> 64);
+  return true;
+}
+
 /// Divides in place by 10^16, and returns the remainder.
 static uint64_t take_four_digits(uint64_t *words, size_t count) {
   const uint64_t divisor = 10000000000000000U;

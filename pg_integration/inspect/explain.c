@@ -1,11 +1,12 @@
 /*
  * explain.c
- *		EXPLAIN (ANALYZE, DEFORMJIT), where the server lets options be added.
+ *		What we add to EXPLAIN ANALYZE, with its option DEFORMJIT and without.
  */
 #include "postgres.h"
 
 #include "inspect/explain.h"
 #include "inspect/report.h"
+#include "pipeline/place.h"
 #include "server/explain.h"
 
 static void
@@ -71,8 +72,26 @@ explain_node(PlanState *node, ExplainState *es)
 	ExplainCloseGroup("Deformjit", "Deformjit", false, es);
 }
 
+/* A Sort is shown with rows that it has never had, so that must be said. */
+static void
+remark(EState *estate, PlanState *node, ExplainState *es)
+{
+	const DjQuery *query = (const DjQuery *) estate->es_jit;
+	uint64 rows = 0;
+
+	if (!dj_is_our_context(estate->es_jit))
+		return;
+	if (node != NULL && dj_find_node(query, node) != NULL)
+		rows = dj_node_of(node)->rows_hashed;
+	for (int i = 0; node == NULL && i < query->num_nodes; i++)
+		rows += query->nodes[i] ? query->nodes[i]->rows_hashed : 0;
+	if (rows > 0)
+		ExplainPropertyUInteger("Rows Hashed Instead of Sorted", NULL, rows, es);
+}
+
 void
 dj_register_explain_option(void)
 {
+	dj_add_explain_remarks(remark);
 	dj_add_explain_option(explain_node);
 }

@@ -17,6 +17,7 @@
 #include "jit/expression.h"
 #include "jit/llvmjit.h"
 #include "server/compat.h"
+#include "server/explain.h"
 #include "server/instrument.h"
 
 PG_MODULE_MAGIC;
@@ -63,6 +64,7 @@ release_context(JitContext *context)
 		dj_llvmjit_if_loaded()->release_context(context);
 		return;
 	}
+	dj_before_executor_ends(((DjQuery *) context)->estate);
 	dj_llvmjit_release((DjQuery *) context);
 	dj_prepare_to_release(context);
 }

@@ -32,6 +32,7 @@ struct DjNode
 
 	DjSink *host;		/* that this node is the end of */
 	PlanState *grouper; /* the parent of a Sort, if it only groups rows */
+	uint64 rows_hashed; /* in that Sort's place, in all loops */
 	bool is_cut;
 	bool is_join; /* it may ask for many rows, or none, for one of its own */
 	double

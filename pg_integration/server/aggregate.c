@@ -268,37 +268,3 @@ dj_no_transitions(void)
 
 	return &state;
 }
-
-/* What the node counts against its limit. */
-Size
-dj_hash_memory(const AggState *node)
-{
-	return MemoryContextMemAllocated(node->hash_metacxt, true) +
-#if PG_VERSION_NUM >= 180000
-		   MemoryContextMemAllocated(node->hash_tablecxt, true) +
-#endif
-		   MemoryContextMemAllocated(node->hashcontext->ecxt_per_tuple_memory,
-									 true);
-}
-
-/*
- * Whether the node would be over its limit with that much.  The last block of
- * the states' memory may be nearly empty, where it would have put groups too.
- */
-bool
-dj_exceeds_hash_memory(const AggState *node, Size size)
-{
-	return size > node->hash_mem_limit + Max(Min((Size) work_mem * 1024 / 16,
-												 ALLOCSET_DEFAULT_MAXSIZE),
-											 ALLOCSET_DEFAULT_INITSIZE);
-}
-
-/* After its tables have been emptied.  By-reference states stay. */
-void
-dj_forget_hash_entries(AggState *node)
-{
-	node->hash_ngroups_current = 0;
-#if PG_VERSION_NUM >= 180000
-	MemoryContextReset(node->hash_tablecxt);
-#endif
-}

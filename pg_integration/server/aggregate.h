@@ -43,11 +43,46 @@ dj_operand_count(const AggStatePerTransData *trans)
 	return dj_sorts_input(trans) ? trans->numInputs : trans->numTransInputs;
 }
 
+/* The first row of the current group, from which its keys are shown. */
+static inline TupleTableSlot *
+dj_first_row(const AggState *node)
+{
+	return node->ss.ss_ScanTupleSlot;
+}
+
 /* Without hashing, the states exist once the node has had its first row. */
 static inline bool
 dj_has_first_row(const AggState *node)
 {
-	return !TupIsNull(node->ss.ss_ScanTupleSlot);
+	return !TupIsNull(dj_first_row(node));
+}
+
+/* It has returned its last row, and has not been rescanned. */
+static inline bool
+dj_has_ended(const AggState *node)
+{
+	return node->agg_done;
+}
+
+/* Where the node looks for what to run on each row. */
+static inline ExprState **
+dj_transitions(const AggState *node)
+{
+	return &node->phase->evaltrans;
+}
+
+/* Where those find a set's states.  A hashed set that spilled the row has none. */
+static inline AggStatePerGroup *
+dj_current_states(const AggState *node, bool hashed, int set)
+{
+	return hashed ? &node->hash_pergroup[set] : &node->pergroups[set];
+}
+
+/* A rescan clears as many states as there are aggregates. */
+static inline Size
+dj_states_array_size(const AggState *node)
+{
+	return node->numaggs * sizeof(AggStatePerGroupData);
 }
 
 /* The node resets this memory to start again, or for the next sorted group. */
@@ -57,11 +92,50 @@ dj_state_context(const AggState *node, bool hashed, int set)
 	return hashed ? node->hashcontext : node->aggcontexts[set];
 }
 
+/* Tells transition functions where their states belong. */
+static inline void
+dj_select_context(AggState *node, ExprContext *context, int set)
+{
+	node->curaggcontext = context;
+	node->current_set = set;
+}
+
 static inline void
 dj_select_set(AggState *node, bool hashed, int set)
 {
-	node->curaggcontext = dj_state_context(node, hashed, set);
-	node->current_set = set;
+	dj_select_context(node, dj_state_context(node, hashed, set), set);
+}
+
+/* A pass over the rows in one order.  The first, 1, reads the node's input. */
+static inline int
+dj_current_pass(const AggState *node)
+{
+	return node->current_phase;
+}
+
+static inline int
+dj_last_pass(const AggState *node)
+{
+	return node->numphases - 1;
+}
+
+static inline ExprState **
+dj_transitions_of_pass(const AggState *node, int pass)
+{
+	return &node->phases[pass].evaltrans;
+}
+
+/* The sets that the transitions advance now.  Spilled rows are only hashed. */
+static inline int
+dj_hashed_sets_now(const AggState *node)
+{
+	return node->current_phase <= 1 ? node->num_hashes : 0;
+}
+
+static inline int
+dj_unhashed_sets_now(const AggState *node)
+{
+	return node->aggstrategy == AGG_HASHED || node->table_filled ? 0 : Max(node->phase->numsets, 1);
 }
 
 /* From 18 on, they assert that nobody asks for a result. */
@@ -89,8 +163,5 @@ extern void dj_finalize_state(AggState *node, int aggno,
 							  const DJTransition *state);
 extern ExprState *dj_transitions_with_gaps(AggState *node, bool spilled);
 extern ExprState *dj_no_transitions(void);
-extern Size dj_hash_memory(const AggState *node);
-extern bool dj_exceeds_hash_memory(const AggState *node, Size size);
-extern void dj_forget_hash_entries(AggState *node);
 
 #endif /* DJ_SERVER_AGGREGATE_H */

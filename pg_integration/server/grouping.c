@@ -1,7 +1,7 @@
 /*
  * grouping.c
  *		The server's hash table of groups, and the order in which it lists
- *them.
+ *		them.
  */
 #include "postgres.h"
 
@@ -18,6 +18,7 @@
 /* The defaults of simplehash.h for growing after a long search. */
 #define MAX_DISTANCE 25
 #define MIN_FILL 0.1
+#define MAX_FILL 0.9
 
 typedef struct OrderEntry
 {
@@ -67,7 +68,7 @@ void
 dj_order_init(DjGroupOrder *order, const AggState *node,
 			  AggStatePerHash perhash, DjSameGroup same, void *owner)
 {
-	*order = (DjGroupOrder) {.perhash = perhash, .same = same, .owner = owner};
+	*order = (DjGroupOrder) {.perhash = perhash, .same = same, .owner = owner, .states_size = node->numtrans * sizeof(AggStatePerGroupData)};
 	if (DO_AGGSPLIT_SKIPFINAL(node->aggsplit))
 		order->seed = murmurhash32(ParallelWorkerNumber);
 }
@@ -79,6 +80,15 @@ resize_servers_table(TupleHashTable table, uint64 size)
 
 	tuplehash_destroy(table->hashtab);
 	table->hashtab = tuplehash_create(context, elements_for(size), table);
+}
+
+static void
+empty_servers_table(TupleHashTable table)
+{
+	if (table->hashtab->size > SMALL_TABLE)
+		resize_servers_table(table, 2);
+	else
+		ResetTupleHashTable(table);
 }
 
 /* Empties the server's table, having passed each of its groups to "import". */
@@ -103,23 +113,23 @@ dj_order_take_over(DjGroupOrder *order, MemoryContext context,
 
 		if (entry->status != tuplehash_SH_IN_USE)
 			continue;
-		ExecStoreMinimalTuple(entry->firstTuple, slot, false);
+		/* What is freed here serves again if the groups come back. */
+		ExecStoreMinimalTuple(entry->firstTuple, slot, DJ_GROUPS_LIE_WITH_STATES);
 		slot_getallattrs(slot);
 #if PG_VERSION_NUM >= 180000
 		number =
 			import(order->owner, TupleHashEntryGetAdditional(table, entry));
 #else
 		number = import(order->owner, entry->additional);
+		if (entry->additional != NULL)
+			pfree(entry->additional);
 #endif
 		order->imported[order->num_imported++] =
 			(DjPlacedGroup) {i, {entry->hash, number, order_SH_IN_USE}};
 	}
 	ExecClearTuple(slot);
 
-	if (buckets->size > SMALL_TABLE)
-		resize_servers_table(table, 2);
-	else
-		ResetTupleHashTable(table);
+	empty_servers_table(table);
 }
 
 /* Starts again without groups, for a batch whose order is free. */
@@ -130,6 +140,8 @@ dj_order_restart(DjGroupOrder *order, MemoryContext context)
 	order->table = NULL;
 	order->num_imported = 0;
 	order->size = SMALL_TABLE;
+	if (dj_order_waiting(order) > 0)
+		empty_servers_table(order->perhash->hashtable);
 }
 
 /* The server's table keeps its size over a rescan, and so its order. */
@@ -140,8 +152,10 @@ dj_order_hand_back(DjGroupOrder *order)
 		resize_servers_table(order->perhash->hashtable, order->size);
 }
 
-static uint32
-servers_hash(AggStatePerHash perhash, const Datum *values, const bool *isnull)
+/* The slot's columns after the first "count" are NULL. */
+static TupleTableSlot *
+fill_hash_slot(AggStatePerHash perhash, const Datum *values, const bool *isnull,
+			   int count)
 {
 	TupleTableSlot *slot = ExecClearTuple(perhash->hashslot);
 
@@ -150,9 +164,16 @@ servers_hash(AggStatePerHash perhash, const Datum *values, const bool *isnull)
 		int column = perhash->hashGrpColIdxInput[i] - 1;
 
 		slot->tts_values[i] = values[column];
-		slot->tts_isnull[i] = i >= perhash->numCols || isnull[column];
+		slot->tts_isnull[i] = i >= count || isnull[column];
 	}
-	return TupleHashTableHash(perhash->hashtable, ExecStoreVirtualTuple(slot));
+	return ExecStoreVirtualTuple(slot);
+}
+
+static uint32
+servers_hash(AggStatePerHash perhash, const Datum *values, const bool *isnull)
+{
+	return TupleHashTableHash(perhash->hashtable,
+							  fill_hash_slot(perhash, values, isnull, perhash->numCols));
 }
 
 /* The hash that the server gives the keys among the input's columns. */
@@ -287,24 +308,94 @@ grew_at_look_up(const DjGroupOrder *order, DjFoundAt found_at)
 	return false;
 }
 
-/* Returns the groups' numbers in the server's order. */
-uint32 *
-dj_order_finish(DjGroupOrder *order, DjFoundAt found_at)
+/* After the last new group, makes the table as the server's would be now. */
+void
+dj_order_settle(DjGroupOrder *order, DjFoundAt found_at)
 {
 	order_hash *table = get_table(order);
+
+	while (grew_at_look_up(order, found_at))
+		order_grow(table, table->size * 2);
+	order->size = table->size;
+}
+
+/* Returns the groups' numbers in the server's order. */
+uint32 *
+dj_order_finish(DjGroupOrder *order)
+{
+	order_hash *table = order->table;
 	uint32 *numbers = MemoryContextAllocHuge(order->context,
 											 table->members * sizeof(uint32));
 	order_iterator iterator;
 	const OrderEntry *entry;
 	uint32 count = 0;
 
-	while (grew_at_look_up(order, found_at))
-		order_grow(table, table->size * 2);
 	order_start_iterate(table, &iterator);
 	while ((entry = order_iterate(table, &iterator)) != NULL)
 		numbers[count++] = entry->number;
-	order->size = table->size;
 	order_destroy(table);
 	order->table = NULL;
 	return numbers;
+}
+
+/*
+ * Gives the server's empty table the buckets of ours.  Each group, of which
+ * none has a number from "end" on, must then be exported.
+ */
+void
+dj_order_begin_export(DjGroupOrder *order, uint32 end)
+{
+	order_hash *table = order->table;
+	tuplehash_hash *servers;
+
+	dj_order_hand_back(order);
+	servers = order->perhash->hashtable->hashtab;
+	order->buckets = MemoryContextAllocHuge(order->context, end * sizeof(uint32));
+	for (uint64 i = 0; i < table->size; i++)
+	{
+		if (table->data[i].status != order_SH_IN_USE)
+			continue;
+		servers->data[i].hash = table->data[i].hash;
+		order->buckets[table->data[i].number] = i;
+	}
+	order_destroy(table);
+	order->table = NULL;
+}
+
+/* Copies a group, whose columns are among the input's, into its bucket. */
+void
+dj_order_export(DjGroupOrder *order, uint32 number, const Datum *values,
+				const bool *isnull, const void *states)
+{
+	TupleHashTable table = order->perhash->hashtable;
+	TupleHashEntry entry = &table->hashtab->data[order->buckets[number]];
+	TupleTableSlot *slot = fill_hash_slot(order->perhash, values, isnull,
+										  order->perhash->numhashGrpCols);
+	MemoryContext old = MemoryContextSwitchTo(table->tablecxt);
+
+#if PG_VERSION_NUM >= 180000
+	entry->firstTuple = ExecCopySlotMinimalTupleExtra(slot, table->additionalsize);
+	if (order->states_size > 0)
+		memcpy(TupleHashEntryGetAdditional(table, entry), states, order->states_size);
+#else
+	entry->firstTuple = ExecCopySlotMinimalTuple(slot);
+	entry->additional = order->states_size > 0
+		? memcpy(palloc(order->states_size), states, order->states_size) : NULL;
+#endif
+	MemoryContextSwitchTo(old);
+	ExecClearTuple(slot);
+	entry->status = tuplehash_SH_IN_USE;
+	table->hashtab->members++;
+}
+
+/* No less would the server's buckets take, beyond those that it has now. */
+Size
+dj_order_least_size(const DjGroupOrder *order, uint32 groups)
+{
+	uint64 size = order->size;
+
+	while (groups > (double) size * MAX_FILL)
+		size *= 2;
+	return (size - Min(size, order->perhash->hashtable->hashtab->size)) *
+		   sizeof(TupleHashEntryData);
 }

@@ -1,7 +1,7 @@
 /*
  * grouping.h
  *		The server's hash table of groups, and the order in which it lists
- *them.
+ *		them.
  *
  * That order follows from the hashes, the order of their insertion and the
  * table's last size.  So the same code, given those and the first size, finds
@@ -12,6 +12,8 @@
 
 #include "access/htup_details.h"
 #include "executor/nodeAgg.h"
+
+#include "server/memory.h"
 
 /* Whether group "number" has the key that is being looked up. */
 typedef bool (*DjSameGroup)(void *owner, uint32 number);
@@ -30,12 +32,14 @@ typedef struct DjGroupOrder
 	DjSameGroup same; /* NULL if no two groups are equal */
 	void *owner;
 	MemoryContext context;
+	Size states_size;
 
 	uint64 size; /* that the server's table would have now */
 	uint32 end;	 /* one more than the newest group's number */
 	uint32 num_imported;
 	struct DjPlacedGroup *imported;
 	struct order_hash *table;
+	uint32 *buckets; /* by number, while groups are exported */
 
 	uint32 seed;
 	enum
@@ -58,17 +62,35 @@ extern uint32 dj_order_hash(DjGroupOrder *order, const Datum *values,
 extern bool dj_order_find(DjGroupOrder *order, uint32 hash, uint32 *number);
 extern void dj_order_add(DjGroupOrder *order, const uint32 *hashes, int count,
 						 uint32 first_number);
-extern uint32 *dj_order_finish(DjGroupOrder *order, DjFoundAt found_at);
+extern void dj_order_settle(DjGroupOrder *order, DjFoundAt found_at);
+extern uint32 *dj_order_finish(DjGroupOrder *order);
+extern void dj_order_begin_export(DjGroupOrder *order, uint32 end);
+extern void dj_order_export(DjGroupOrder *order, uint32 number,
+							const Datum *values, const bool *isnull,
+							const void *states);
+extern Size dj_order_least_size(const DjGroupOrder *order, uint32 groups);
+
+/* The groups that are in the server's table now. */
+static inline uint32
+dj_order_waiting(const DjGroupOrder *order)
+{
+	return order->perhash->hashtable->hashtab->members;
+}
 
 /* If so, the memory of groups that were taken over is still counted. */
 #define DJ_GROUPS_LIE_WITH_STATES (PG_VERSION_NUM < 180000)
 
-/* No less is what a group takes in the server's table, without its columns. */
+/* No less is what a group takes in the server's table, without its bucket. */
 static inline Size
-dj_least_group_size(int states)
+dj_least_group_size(Size column_bytes, int states)
 {
-	return sizeof(TupleHashEntryData) + MAXALIGN(SizeofMinimalTupleHeader) +
-		   states * sizeof(AggStatePerGroupData);
+	Size tuple = MAXALIGN(SizeofMinimalTupleHeader) + column_bytes;
+	Size array = states * sizeof(AggStatePerGroupData);
+
+	if (!DJ_GROUPS_LIE_WITH_STATES)
+		return MAXALIGN(tuple) + array;
+	return dj_least_allocation(tuple) +
+		   (states > 0 ? dj_least_allocation(array) : 0);
 }
 
 #endif /* DJ_SERVER_GROUPING_H */

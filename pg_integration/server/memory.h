@@ -5,6 +5,7 @@
 #ifndef DJ_SERVER_MEMORY_H
 #define DJ_SERVER_MEMORY_H
 
+#include "port/pg_bitutils.h"
 #include "utils/memutils.h"
 
 /*
@@ -16,6 +17,14 @@ dj_reset_memory(MemoryContext context)
 {
 	if (!context->isReset || context->firstchild != NULL)
 		MemoryContextReset(context);
+}
+
+/* No less is what palloc takes of a block: a header, and a power of two. */
+static inline Size
+dj_least_allocation(Size size)
+{
+	return (PG_VERSION_NUM >= 160000 ? 8 : 16) +
+		   (size <= ALLOCSET_SEPARATE_THRESHOLD / 8 ? pg_nextpower2_size_t(Max(size, 8)) : size);
 }
 
 #endif /* DJ_SERVER_MEMORY_H */

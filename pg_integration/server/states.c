@@ -19,10 +19,13 @@
 #include "deformjit/Format.h"
 #include "deformjit/Runtime.h"
 
+#include "server/memory.h"
 #include "server/states.h"
 
 /* Up to this many transition calls cost less than combining. */
 #define MAX_TRANSITION_CALLS 6
+
+#define SPARE_DIGITS_SIZE 64
 
 typedef struct SumState
 {
@@ -207,6 +210,22 @@ dj_merge_sum(AggState *node, const DJSumLayout *layout, const DJSum *sum,
 		node, (int) layout->accumulator, state,
 		call(node, find_sum_state(node, layout->accumulator)->deserialize,
 			 (NullableDatum) {dj_serialize_sum(node, layout, sum), false}, 0));
+}
+
+/* Of a count and a sum of 128 bits, or of two numerics that carry lazily. */
+Size
+dj_least_sum_size(const AggState *node, const DJSumLayout *layout)
+{
+	return dj_least_allocation(find_sum_state(node, layout->accumulator)->is_numeric
+								   ? 4 * sizeof(int64) + 2 * (4 * sizeof(int) + 2 * sizeof(int32 *))
+								   : 2 * sizeof(int128));
+}
+
+/* A sum that is merged at once may get longer arrays than one that grew. */
+Size
+dj_merged_sum_excess(const AggState *node, const DJSumLayout *layout)
+{
+	return find_sum_state(node, layout->accumulator)->is_numeric ? SPARE_DIGITS_SIZE : 0;
 }
 
 /* Whether the server serialises the state of one input, 10002, as we do. */

@@ -80,6 +80,9 @@ def many_groups(shape: Random, expressions: Expressions, table: Table) -> tuple[
     spelled = f"(substr('aA', 1 + n % 2, 1) || {spread}) COLLATE blind"
     keys = [shape.choice((spread, spread, skewed, spelled, f"round({spread}, n % 3)"))]
     keys += [key(shape, expressions, scope) for _ in range(shape.choice((0, 0, 1)))]
+    if shape.random() < 0.15:
+        # Short strings take more room in our table than in the server's, which may get them back.
+        keys += [f"(n % {modulus})::text::varchar(1)" for modulus in range(2, 9)]
     # The planner expects many rows and few groups, so workers aggregate too.
     rows = f"FROM {table.name} a, generate_series(a.id * 12, a.id * 12 + 11) n"
     listed = ", ".join(keys)
@@ -94,4 +97,4 @@ def group_by(shape: Random, keys: int) -> str:
     """A clause that groups by the first outputs."""
     numbers = ", ".join(str(n + 1) for n in range(keys))
     forms = (numbers, f"ROLLUP ({numbers})", f"CUBE ({numbers})", f"GROUPING SETS ({numbers})")
-    return f" GROUP BY {shape.choices(forms, (85, 7, 4, 4))[0]}"
+    return f" GROUP BY {shape.choices(forms, (85, 7, 4 if keys < 5 else 0, 4))[0]}"

@@ -40,6 +40,7 @@ private:
   Value *bucket(unsigned Set, Value *Position);
   Value *entry(unsigned Set, Value *Number);
   void prefetchGroups(Page &P, bool Selected);
+  Value *addGroup(unsigned Set, const GroupKey &Key, Value *Count, Value *Bucket, Value *Hash);
   Value *findHashed(Row &R, unsigned Set);
   Value *findStates(const Flow &F, unsigned Set);
   void storeOperand(unsigned Index, Value *Datum, Value *IsNull);
@@ -159,6 +160,36 @@ void Aggregate::begin(Page &P, bool Selected) {
            [&] { prefetchGroups(P, Selected); });
 }
 
+/// Makes entry \p Count, for the empty \p Bucket, and returns its states.
+Value *Aggregate::addGroup(unsigned Set, const GroupKey &Key, Value *Count,
+                           Value *Bucket, Value *Hash) {
+  Value *Number = K.CreateAdd(Count, K.getInt64(1));
+  Value *Entry = entry(Set, Number);
+  Value *Narrow = K.CreateTrunc(Number, K.getInt32Ty());
+  K.store(Narrow, Tables[Set], offsetof(DJTable, count));
+  K.store(Narrow, Bucket, offsetof(DJBucket, number));
+  K.store(K.CreateTrunc(Hash, K.getInt32Ty()), Bucket, offsetof(DJBucket, hash));
+  K.store(K.getInt32(0), Entry, offsetof(DJEntry, found_at));
+  Key.store(Entry);
+
+  Value *Group = K.at(Entry, Key.size());
+  Value *First = pointer(Aggregation, offsetof(DJAggregation, first_states));
+  Value *Size = K.loadUnsigned(64, Aggregation, offsetof(DJAggregation, states_size));
+  K.loop(
+      "first.states", {K.getInt64(0)},
+      [&](const Values &At) { return K.CreateICmpULT(At[0], Size); },
+      [&](const Values &At) -> Values {
+        K.store(K.load(K.getInt64Ty(), K.at(First, At[0])), K.at(Group, At[0]));
+        return {K.CreateAdd(At[0], K.getInt64(8))};
+      });
+  for (const auto &[Index, A] : llvm::enumerate(S.Accumulators)) {
+    const auto Offset = int64_t(Index * sizeof(DJTransition));
+    if (A.Kind == AccumulatorKind::Average)
+      K.store(K.at(Group, K.load(K.getInt64Ty(), First, Offset)), Group, Offset);
+  }
+  return Group;
+}
+
 Value *Aggregate::findHashed(Row &R, unsigned Set) {
   const GroupKey Key(R, S.Sets[Set].Keys);
   Value *Hash = Key.hash();
@@ -193,6 +224,16 @@ Value *Aggregate::findHashed(Row &R, unsigned Set) {
   K.CreateBr(Probe);
 
   K.enter(New);
+  if (S.Sets[Set].Kind == SetKind::Growing) {
+    BasicBlock *ByHost = K.block("group.host");
+    Value *Count = K.loadUnsigned(32, Tables[Set], offsetof(DJTable, count));
+    Value *Room = K.loadUnsigned(32, Tables[Set], offsetof(DJTable, room));
+    K.leaveIf(K.CreateOr(K.CreateICmpUGE(Count, Room), Key.isLong()), ByHost,
+              Odds::Unlikely);
+    K.store(addGroup(Set, Key, Count, Bucket, Hash), Result);
+    K.CreateBr(Done);
+    K.enter(ByHost);
+  }
   const Row::Conditional Scope(R);
   Key.store(pointer(Tables[Set], offsetof(DJTable, key)));
   Value *Datums = pointer(Aggregation, offsetof(DJAggregation, values));

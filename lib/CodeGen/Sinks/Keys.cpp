@@ -96,6 +96,14 @@ Value *GroupKey::hash() const {
   return K.CreateLShr(Sum, 32, "hash");
 }
 
+Value *GroupKey::isLong() const {
+  Value *Any = K.getFalse();
+  for (const Word &W : Words)
+    if (W.IsLong)
+      Any = K.CreateOr(Any, W.IsLong);
+  return Any;
+}
+
 void GroupKey::store(Value *Entry) const {
   K.store(K.CreateTrunc(Nulls, K.getInt32Ty()), Entry,
           offsetof(DJEntry, nulls));

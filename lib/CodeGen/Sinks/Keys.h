@@ -16,6 +16,8 @@ public:
   size_t size() const;
   /// 32 bits, as an i64.
   Value *hash() const;
+  /// Whether a string has no room in it, so that the host must keep a copy.
+  Value *isLong() const;
   void store(Value *Entry) const;
   /// \p Aggregation is the sink's DJAggregation.
   void leaveUnlessIn(Value *Entry, Value *Aggregation,

@@ -7,10 +7,12 @@
  */
 #include "postgres.h"
 
+#include "access/tupmacs.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "utils/syscache.h"
 
+#include "server/compat.h"
 #include "sink/aggregate/groups.h"
 #include "sink/aggregate/proof.h"
 
@@ -71,6 +73,10 @@ dj_groups_init(DjGroups *groups, DjStates *states, int set)
 	for (int i = 0; i < num_keys; i++)
 		is_aliased |= !dj_equality_is_bytewise(
 			perhash->eqfuncoids[i], perhash->aggnode->grpCollations[i]);
+	for (int i = 0; i < perhash->numhashGrpCols; i++)
+		groups->has_pointers |=
+			!TupleDescAttr(input, perhash->hashGrpColIdxInput[i] - 1)->attbyval;
+	groups->is_plain = !is_aliased && groups->num_carried == 0 && states->is_contained;
 	dj_order_init(&groups->order, node, perhash, is_same_group, groups);
 	if (!is_aliased)
 		return true;
@@ -95,7 +101,6 @@ static inline void *
 add_entry(DjGroups *groups, uint32 hash, const Datum *values,
 		  const bool *isnull)
 {
-	Size copied = groups->table.copied;
 	void *states = dj_table_payload(
 		&groups->table, dj_table_add(&groups->table, hash, values));
 	Datum *carried;
@@ -118,9 +123,6 @@ add_entry(DjGroups *groups, uint32 hash, const Datum *values,
 						 : dj_table_copy(&groups->table,
 										 values[column->column], column);
 	}
-	groups->num_groups++;
-	groups->servers_size += groups->table.copied - copied +
-							dj_least_group_size(groups->states->count);
 	return states;
 }
 
@@ -151,26 +153,71 @@ import_group(void *owner, const AggStatePerGroupData *servers)
 	return table->base.count - 1;
 }
 
+Size
+dj_groups_entry_size(const DjGroups *groups)
+{
+	return MAXALIGN(groups->table.key_size +
+					(groups->equalities ? sizeof(void *) : 0) +
+					groups->states->size +
+					groups->num_carried * (sizeof(Datum) + sizeof(bool)));
+}
+
 /* Begins with the server's groups, or none.  It resets the current memory. */
 void
 dj_groups_start(DjGroups *groups, MemoryContext context, double expected,
 				Size limit, bool take_over)
 {
-	Size size = groups->table.key_size +
-				(groups->equalities ? sizeof(void *) : 0) +
-				groups->states->size +
-				groups->num_carried * (sizeof(Datum) + sizeof(bool));
-
-	dj_table_start(&groups->table, context, MAXALIGN(size), expected, limit);
-	groups->num_groups = 0;
-	groups->servers_size = 0;
+	dj_table_start(&groups->table, context, dj_groups_entry_size(groups), expected, limit);
+	groups->num_aliases = 0;
 	groups->listing = NULL;
 	if (take_over)
 		dj_order_take_over(&groups->order, context, import_group);
 	else
 		dj_order_restart(&groups->order, context);
-	if (DJ_GROUPS_LIE_WITH_STATES)
-		groups->servers_size = 0;
+}
+
+static inline bool
+is_alias(const DjGroups *groups, const DJEntry *entry)
+{
+	return groups->equalities != NULL &&
+		   dj_groups_states(groups, entry) !=
+			   (void **) dj_table_payload(&groups->table, entry) + 1;
+}
+
+static Size
+carried_bytes(const DjGroups *groups, void *states)
+{
+	const Datum *values = carried_values(groups, states);
+	const bool *isnull = (const bool *) (values + groups->num_carried);
+	Size size = 0;
+
+	for (int i = 0; i < groups->num_carried; i++)
+		if (!isnull[i])
+			size = att_addlength_datum(size, groups->carried[i].length, values[i]);
+	return size;
+}
+
+/* No less would the server need for these groups, beyond the states' memory. */
+Size
+dj_groups_size_in_server(const DjGroups *groups)
+{
+	const DjTable *table = &groups->table;
+	Size size = dj_order_least_size(&groups->order, dj_groups_count(groups));
+
+	for (uint32 i = DJ_GROUPS_LIE_WITH_STATES ? groups->order.num_imported : 0;
+		 i < table->base.count; i++)
+	{
+		const DJEntry *entry = dj_table_entry(table, i);
+		void *states = dj_groups_states(groups, entry);
+
+		if (is_alias(groups, entry))
+			continue;
+		size += dj_least_group_size(dj_table_key_bytes(table, entry) +
+										carried_bytes(groups, states),
+									groups->states->count) +
+				dj_states_size_in_server(groups->states, states);
+	}
+	return size;
 }
 
 /*
@@ -194,10 +241,12 @@ dj_groups_find_equal(DjGroups *groups, uint32 *hash, const Datum *values,
 		return NULL;
 	dj_table_entry(table, number)->found_at = table->base.count;
 	states = dj_groups_states(groups, dj_table_entry(table, number));
-	if (may_add_alias &&
-		table->base.count < groups->num_groups + SPARE_ALIASES)
+	if (may_add_alias && groups->num_aliases < SPARE_ALIASES)
+	{
 		*(void **) dj_table_payload(
 			table, dj_table_add(table, bytes_hash, values)) = states;
+		groups->num_aliases++;
+	}
 	return states;
 }
 
@@ -238,19 +287,16 @@ credit_aliases(const DjGroups *groups)
 	}
 }
 
-/* Ends the look-ups.  It resets the current memory. */
-void
-dj_groups_list(DjGroups *groups, bool in_servers_order)
+/* Tells the order all that it lacks.  It resets the current memory. */
+static void
+replay(DjGroups *groups)
 {
 	DjTable *table = &groups->table;
 
-	dj_table_close(table);
-	if (groups->equalities == NULL && !in_servers_order)
-		return;
-	if (table->base.count > groups->num_groups)
+	if (groups->num_aliases > 0)
 		credit_aliases(groups);
 
-	/* An aliased table has told the order of each group already. */
+	/* An aliased table has told it of each group already. */
 	for (uint32 first = groups->order.num_imported;
 		 groups->equalities == NULL && first < table->base.count;
 		 first += ORDER_BATCH)
@@ -269,7 +315,63 @@ dj_groups_list(DjGroups *groups, bool in_servers_order)
 		dj_order_add(&groups->order, hashes, count, first);
 		dj_reset_memory(CurrentMemoryContext);
 	}
-	groups->listing = dj_order_finish(&groups->order, last_found_at);
+	dj_order_settle(&groups->order, last_found_at);
+}
+
+/* Ends the look-ups.  It resets the current memory. */
+void
+dj_groups_list(DjGroups *groups, bool in_servers_order)
+{
+	dj_table_close(&groups->table);
+	if (groups->equalities == NULL && !in_servers_order)
+		return;
+	replay(groups);
+	groups->listing = dj_order_finish(&groups->order);
+}
+
+static inline void *
+read_entry(const DjGroups *groups, const DJEntry *entry, Datum *values,
+		   bool *isnull)
+{
+	void *states = dj_groups_states(groups, entry);
+	const Datum *carried = carried_values(groups, states);
+
+	dj_table_read_key(&groups->table, entry, values, isnull, groups->scratch);
+	for (int i = 0; i < groups->num_carried; i++)
+	{
+		values[groups->carried[i].column] = carried[i];
+		isnull[groups->carried[i].column] =
+			((const bool *) (carried + groups->num_carried))[i];
+	}
+	return states;
+}
+
+/*
+ * Moves the groups to the server's table, freeing ours on the way.  It resets
+ * the current memory.
+ */
+void
+dj_groups_hand_back(DjGroups *groups)
+{
+	DjTable *table = &groups->table;
+
+	dj_table_close(table);
+	replay(groups);
+	dj_order_begin_export(&groups->order, table->base.count);
+	for (uint32 i = 0; i < table->base.count; i++)
+	{
+		const DJEntry *entry = dj_table_entry(table, i);
+		void *states;
+
+		CHECK_FOR_INTERRUPTS();
+		dj_table_release(table, i);
+		if (is_alias(groups, entry))
+			continue;
+		states = read_entry(groups, entry, groups->values, groups->isnull);
+		dj_states_detach(groups->states, states);
+		dj_order_export(&groups->order, i, groups->values, groups->isnull, states);
+		dj_reset_memory(CurrentMemoryContext);
+	}
 }
 
 /* Writes the columns of a listed group, and returns its states. */
@@ -279,12 +381,8 @@ dj_groups_read(const DjGroups *groups, uint32 position, Datum *values,
 {
 	const DjTable *table = &groups->table;
 	const uint32 *listing = groups->listing;
-	const DJEntry *entry =
-		dj_table_entry(table, listing ? listing[position] : position);
-	void *states = dj_groups_states(groups, entry);
-	const Datum *carried = carried_values(groups, states);
 
-	if (listing != NULL && position + READ_AHEAD < groups->num_groups)
+	if (listing != NULL && position + READ_AHEAD < dj_groups_count(groups))
 	{
 		const char *later = (const char *) dj_table_entry(
 			table, listing[position + READ_AHEAD]);
@@ -293,12 +391,7 @@ dj_groups_read(const DjGroups *groups, uint32 position, Datum *values,
 			__builtin_prefetch(later + at);
 		__builtin_prefetch(later + table->base.entry_size - 1);
 	}
-	dj_table_read_key(table, entry, values, isnull, groups->scratch);
-	for (int i = 0; i < groups->num_carried; i++)
-	{
-		values[groups->carried[i].column] = carried[i];
-		isnull[groups->carried[i].column] =
-			((const bool *) (carried + groups->num_carried))[i];
-	}
-	return states;
+	return read_entry(groups,
+					  dj_table_entry(table, listing ? listing[position] : position),
+					  values, isnull);
 }

@@ -4,7 +4,7 @@
  *
  * Where equal keys can differ in their bytes, as 1.0 and 1.00 do, the table is
  * "aliased": each spelling has an entry, which leads to the states of the
- *first.
+ * first.
  */
 #ifndef DJ_SINK_AGGREGATE_GROUPS_H
 #define DJ_SINK_AGGREGATE_GROUPS_H
@@ -24,9 +24,12 @@ typedef struct DjGroups
 	int num_carried;
 	DjGroupKey *carried;
 
-	uint32 num_groups; /* the entries, less the aliases */
+	bool has_pointers; /* among those and the keys */
+	bool is_plain; /* a new group is only its key and a copy of some states */
+
+	uint32 num_aliases;
 	uint32 *listing;   /* the entries to return, or NULL for all in turn */
-	Size servers_size; /* less than the server would need beside the states */
+	
 
 	/* The input's columns, for a row that is looked up and for an entry. */
 	const Datum *wanted;
@@ -44,9 +47,18 @@ extern void *dj_groups_find_equal(DjGroups *groups, uint32 *hash,
 								  bool may_add_alias);
 extern void *dj_groups_add(DjGroups *groups, uint32 hash, uint32 equal_hash,
 						   const Datum *values, const bool *isnull);
+extern Size dj_groups_entry_size(const DjGroups *groups);
+extern Size dj_groups_size_in_server(const DjGroups *groups);
+extern void dj_groups_hand_back(DjGroups *groups);
 extern void dj_groups_list(DjGroups *groups, bool in_servers_order);
 extern void *dj_groups_read(const DjGroups *groups, uint32 position,
 							Datum *values, bool *isnull);
+
+static inline uint32
+dj_groups_count(const DjGroups *groups)
+{
+	return groups->table.base.count - groups->num_aliases;
+}
 
 static inline void *
 dj_groups_states(const DjGroups *groups, const DJEntry *entry)

@@ -24,6 +24,22 @@ dj_describe_set(DjScript *script, const char *form, const DjTable *table)
 	dj_script_close(script);
 }
 
+/* Gives each set a table.  The caller may give one keys after all. */
+static inline DjTable *
+dj_make_keyless_tables(DjStates *states)
+{
+	DjTable *tables = palloc(states->num_sets * sizeof(DjTable));
+	DJTable **bases = palloc(states->num_sets * sizeof(DJTable *));
+
+	for (int i = 0; i < states->num_sets; i++)
+	{
+		dj_table_init(&tables[i], NULL, 0, NULL);
+		bases[i] = &tables[i].base;
+	}
+	states->base.tables = bases;
+	return tables;
+}
+
 /* The input's "columns", from 1, are written for a new group; others not. */
 static inline void
 dj_describe_row(DjScript *script, const Bitmapset *columns)

@@ -112,7 +112,7 @@ dj_compute_results(const DjStates *states, const DjResult *results,
 			}
 
 			/* The server's state need not outlive this result. */
-			node->curaggcontext = econtext;
+			dj_select_context(node, econtext, 0);
 			dj_merge_sum(node, result->sum, sum, &passing);
 		}
 		dj_select_set(node, true, 0);

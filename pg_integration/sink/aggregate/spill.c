@@ -27,10 +27,21 @@ dj_spill_init(DjSpill *spill, int num_sets, Size limit)
 }
 
 static pg_noinline void
+begin(DjSpill *spill, MemoryContext parent)
+{
+	spill->context =
+		AllocSetContextCreate(parent, "deformjit spill", ALLOCSET_SMALL_SIZES);
+	spill->writing = MemoryContextAllocZero(
+		spill->context, spill->num_sets * spill->fan_out * sizeof(DjBatchFile));
+}
+
+static pg_noinline void
 open_tape(DjSpill *spill, DjBatchFile *file, int set)
 {
 	MemoryContext old = MemoryContextSwitchTo(spill->context);
 
+	if (spill->tapes == NULL)
+		spill->tapes = LogicalTapeSetCreate(true, NULL, -1);
 	*file = (DjBatchFile) {LogicalTapeCreate(spill->tapes), set,
 						   spill->reading.depth + 1};
 	MemoryContextSwitchTo(old);
@@ -46,15 +57,7 @@ dj_spill_write(DjSpill *spill, MemoryContext parent, int set, uint32 hash,
 	MemoryContext old;
 
 	if (unlikely(spill->context == NULL))
-	{
-		spill->context = AllocSetContextCreate(parent, "deformjit spill",
-											   ALLOCSET_SMALL_SIZES);
-		old = MemoryContextSwitchTo(spill->context);
-		spill->tapes = LogicalTapeSetCreate(true, NULL, -1);
-		spill->writing =
-			palloc0(spill->num_sets * spill->fan_out * sizeof(DjBatchFile));
-		MemoryContextSwitchTo(old);
-	}
+		begin(spill, parent);
 	file = &spill->writing[set * spill->fan_out +
 						   (murmurhash32(hash + spill->reading.depth) &
 							(spill->fan_out - 1))];
@@ -69,29 +72,45 @@ dj_spill_write(DjSpill *spill, MemoryContext parent, int set, uint32 hash,
 	pfree(tuple);
 }
 
+static void
+add_waiting(DjSpill *spill, const DjBatchFile *file)
+{
+	MemoryContext old = MemoryContextSwitchTo(spill->context);
+
+	LogicalTapeRewindForRead(file->tape, BLCKSZ);
+	spill->waiting =
+		lappend(spill->waiting, memcpy(palloc(sizeof(*file)), file, sizeof(*file)));
+	MemoryContextSwitchTo(old);
+}
+
+/* Adds a batch that the server has written, in a set of tapes of its own. */
+void
+dj_spill_adopt(DjSpill *spill, MemoryContext parent, LogicalTape *tape, int set,
+			   uint64 rows)
+{
+	if (spill->context == NULL)
+		begin(spill, parent);
+	add_waiting(spill, &(DjBatchFile) {tape, set, 1, rows, true});
+}
+
 /* Ends a pass over some input, and returns how many batches it has made. */
 int
 dj_spill_finish_writing(DjSpill *spill)
 {
-	MemoryContext old;
 	int made = 0;
 
 	if (spill->context == NULL)
 		return 0;
-	old = MemoryContextSwitchTo(spill->context);
 	for (int i = 0; i < spill->num_sets * spill->fan_out; i++)
 	{
 		DjBatchFile *file = &spill->writing[i];
 
 		if (file->tape == NULL)
 			continue;
-		LogicalTapeRewindForRead(file->tape, BLCKSZ);
-		spill->waiting = lappend(spill->waiting, memcpy(palloc(sizeof(*file)),
-														file, sizeof(*file)));
+		add_waiting(spill, file);
 		file->tape = NULL;
 		made++;
 	}
-	MemoryContextSwitchTo(old);
 	return made;
 }
 
@@ -132,6 +151,8 @@ dj_spill_read(DjSpill *spill, TupleTableSlot *slot)
 	}
 	spill->reading.rows--;
 	old = MemoryContextSwitchTo(spill->context);
+	if (spill->reading.has_hashes)
+		read_exactly(spill->reading.tape, &length, sizeof(length));
 	read_exactly(spill->reading.tape, &length, sizeof(length));
 	if (length > spill->row_room)
 	{
@@ -153,7 +174,8 @@ dj_spill_reset(DjSpill *spill)
 {
 	if (spill->context == NULL)
 		return;
-	LogicalTapeSetClose(spill->tapes);
+	if (spill->tapes != NULL)
+		LogicalTapeSetClose(spill->tapes);
 	MemoryContextDelete(spill->context);
 	*spill =
 		(DjSpill) {.num_sets = spill->num_sets, .fan_out = spill->fan_out};

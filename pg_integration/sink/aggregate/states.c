@@ -15,11 +15,10 @@
 static inline void
 select_context(const DjStates *states)
 {
-	states->node->curaggcontext = states->context;
-	states->node->current_set = 0;
+	dj_select_context(states->node, states->context, 0);
 }
 
-/* The server comes to the sets without keys first, in memory of their own. */
+/* The server comes to the sets that are not hashed first. */
 static void
 advance(DJAggregation *base, uint64_t accumulator, uint64_t first_set,
 		void *const *groups)
@@ -27,7 +26,7 @@ advance(DJAggregation *base, uint64_t accumulator, uint64_t first_set,
 	DjStates *states = (DjStates *) base;
 	AggState *node = states->node;
 	int transno = (int) accumulator;
-	int num_keyed = states->num_sets - states->num_empty;
+	int num_keyed = states->num_sets - states->num_unhashed;
 
 	select_context(states);
 	if (!dj_accept_operands(node, transno, base->operands))
@@ -40,7 +39,6 @@ advance(DJAggregation *base, uint64_t accumulator, uint64_t first_set,
 		dj_select_set(node, false, set - num_keyed);
 		dj_advance_state(node, transno, (DJTransition *) groups[set] + transno,
 						 base->operands);
-		select_context(states);
 	}
 	for (int set = (int) first_set; set < num_keyed; set++)
 	{
@@ -48,6 +46,7 @@ advance(DJAggregation *base, uint64_t accumulator, uint64_t first_set,
 			(states->divert != NULL &&
 			 states->divert(states, transno, groups[set])))
 			continue;
+		dj_select_context(node, states->context, set);
 		dj_advance_state(node, transno, (DJTransition *) groups[set] + transno,
 						 base->operands);
 	}
@@ -63,6 +62,14 @@ dj_states_init(DjStates *states, AggState *node, ExprContext *context)
 	states->context = context;
 	states->exact_sums = true;
 	states->num_sets = 1;
+	states->shares_context = true;
+}
+
+/* The server changes such an array in place, so it can lie in the group. */
+static bool
+is_inline_array(const DjStates *states, int transno)
+{
+	return states->accumulators[transno] == DJ_ACCUMULATOR_Average;
 }
 
 /* Chooses the accumulators, and tells the sink what they may run. */
@@ -74,13 +81,23 @@ dj_states_prepare(DjStates *states, DjSink *sink)
 
 	states->count = (node ? node->numtrans : 0) + states->before_sort;
 	states->accumulators = palloc(states->count * sizeof(DjAccumulator));
+	states->is_contained = true;
 	for (int i = 0; i < states->count - states->before_sort; i++)
 	{
+		const AggStatePerTransData *trans = &node->pertrans[i];
+
 		states->accumulators[i] =
 			dj_choose_accumulator(node, i, states->exact_sums);
-		sink->runs_user_code |=
-			node->pertrans[i].aggref->aggfnoid >= FirstGenbkiObjectId;
-		operands = Max(operands, dj_operand_count(&node->pertrans[i]));
+		/* A kernel keeps an extreme that is a pointer in "context". */
+		if (!states->shares_context && !trans->transtypeByVal &&
+			dj_is_extreme(states->accumulators[i]))
+			states->accumulators[i] = DJ_ACCUMULATOR_Server;
+		states->is_contained &=
+			is_inline_array(states, i) ||
+			dj_is_exact_sum(states->accumulators[i]) ||
+			(trans->transtypeByVal && trans->aggtranstype != INTERNALOID);
+		sink->runs_user_code |= trans->aggref->aggfnoid >= FirstGenbkiObjectId;
+		operands = Max(operands, dj_operand_count(trans));
 	}
 	states->base.operands = palloc(operands * sizeof(DJArgument));
 }
@@ -95,7 +112,7 @@ dj_states_describe(DjStates *states, DjScript *script)
 		dj_script_refuse(script, psprintf("more than %d aggregate states",
 										  DJ_MAX_ACCUMULATORS));
 	if (node != NULL)
-		dj_script_enter(script, node->phase->evaltrans, node->tmpcontext);
+		dj_script_enter(script, *dj_transitions(node), node->tmpcontext);
 	dj_script_open(script, "accumulate");
 	for (int i = 0; i < states->count; i++)
 	{
@@ -112,19 +129,13 @@ dj_states_describe(DjStates *states, DjScript *script)
 	dj_script_close(script);
 }
 
-/* The server changes such an array in place, so it can lie in the group. */
-static bool
-is_inline_array(const DjStates *states, int transno)
-{
-	return states->accumulators[transno] == DJ_ACCUMULATOR_Average;
-}
-
-/* In "initial", an array's state is its offset. */
+/* In "first_states", an array's state is its offset. */
 static void
 lay_out(DjStates *states)
 {
 	int numtrans = states->count - states->before_sort;
 	Size end = states->count * sizeof(DJTransition);
+	char *initial;
 
 	if (states->num_sums > 0)
 		end += dj_sum_end(&states->sums[states->num_sums - 1]);
@@ -134,29 +145,27 @@ lay_out(DjStates *states)
 			states->size += MAXALIGN(
 				VARSIZE(DatumGetPointer(states->node->pertrans[i].initValue)));
 
-	states->initial = palloc0(states->size);
-	states->all_inline = states->is_contained = true;
+	initial = palloc0(states->size);
+	states->base.first_states = initial;
+	states->base.states_size = states->size;
+	states->all_inline = true;
 	for (int i = 0; i < numtrans; i++)
 	{
 		const AggStatePerTransData *trans = &states->node->pertrans[i];
-		DJTransition *state = (DJTransition *) states->initial + i;
+		DJTransition *state = (DJTransition *) initial + i;
 
 		state->isnull = state->unset = trans->initValueIsNull;
 		if (is_inline_array(states, i))
 		{
 			const char *array = DatumGetPointer(trans->initValue);
 
-			memcpy(states->initial + end, array, VARSIZE(array));
+			memcpy(initial + end, array, VARSIZE(array));
 			state->value = end;
 			end += MAXALIGN(VARSIZE(array));
 		}
 		else if (!state->isnull)
 			state->value = trans->initValue;
 		states->all_inline &= state->isnull || trans->transtypeByVal;
-		states->is_contained &=
-			is_inline_array(states, i) ||
-			dj_is_exact_sum(states->accumulators[i]) ||
-			(trans->transtypeByVal && trans->aggtranstype != INTERNALOID);
 	}
 }
 
@@ -170,7 +179,7 @@ dj_states_adopt_anew(DjStates *states, DjPipeline *pipeline)
 	const DJImage *image = pipeline->site.image;
 	Size bytes = image->header->sum_count * sizeof(DJSumLayout);
 
-	if (states->initial == NULL)
+	if (states->base.first_states == NULL)
 	{
 		MemoryContext old =
 			MemoryContextSwitchTo(pipeline->source->state->es_query_cxt);
@@ -197,7 +206,7 @@ dj_states_adopt_anew(DjStates *states, DjPipeline *pipeline)
 void
 dj_states_start(const DjStates *states, void *group)
 {
-	memcpy(group, states->initial, states->size);
+	memcpy(group, states->base.first_states, states->size);
 	for (int i = 0;
 		 !states->all_inline && i < states->count - states->before_sort; i++)
 	{
@@ -213,9 +222,9 @@ dj_states_start(const DjStates *states, void *group)
 	}
 }
 
-/* Moves a group's exact sums into the server's states. */
+/* Moves a group's exact sums into the server's states, which "context" owns. */
 void
-dj_states_merge_sums(const DjStates *states, void *group)
+dj_states_merge_sums(const DjStates *states, void *group, ExprContext *context)
 {
 	AggState *node = states->node;
 	MemoryContext old =
@@ -228,10 +237,92 @@ dj_states_merge_sums(const DjStates *states, void *group)
 
 		if (sum->count == 0)
 			continue;
-		select_context(states);
+		dj_select_context(node, context, 0);
 		dj_merge_sum(node, layout, sum,
 					 (DJTransition *) group + layout->accumulator);
 		dj_states_clear_sum(layout, sum);
 	}
 	MemoryContextSwitchTo(old);
+}
+
+/* A group that the server made has such an array outside. */
+static bool
+holds_array(const DjStates *states, void *group, int transno)
+{
+	Datum value = ((DJTransition *) group)[transno].value;
+
+	return is_inline_array(states, transno) &&
+		   value - PointerGetDatum(group) < states->size;
+}
+
+/* Leaves nothing in a group but the server's array of states. */
+void
+dj_states_detach(const DjStates *states, void *group)
+{
+	dj_states_merge_sums(states, group, states->context);
+	for (int i = 0; i < states->count; i++)
+	{
+		DJTransition *state = (DJTransition *) group + i;
+		const char *array = DatumGetPointer(state->value);
+
+		if (holds_array(states, group, i))
+			state->value = PointerGetDatum(memcpy(
+				MemoryContextAlloc(states->context->ecxt_per_tuple_memory, VARSIZE(array)),
+				array, VARSIZE(array)));
+	}
+}
+
+/* No more can such a group take than one that the server has made. */
+Size
+dj_states_excess(const DjStates *states)
+{
+	Size size = 0;
+
+	for (int i = 0; i < states->num_sums; i++)
+		size += dj_merged_sum_excess(states->node, &states->sums[i]);
+	return size;
+}
+
+/* No less is what dj_states_detach would allocate. */
+Size
+dj_states_size_in_server(const DjStates *states, void *group)
+{
+	const DJTransition *all = group;
+	Size size = 0;
+
+	for (int i = 0; i < states->count; i++)
+		if (holds_array(states, group, i))
+			size += dj_least_allocation(VARSIZE(DatumGetPointer(all[i].value)));
+	for (int i = 0; i < states->num_sums; i++)
+	{
+		const DJSumLayout *layout = &states->sums[i];
+
+		if (all[layout->accumulator].isnull &&
+			dj_states_sum(states, group, layout)->count > 0)
+			size += dj_least_sum_size(states->node, layout);
+	}
+	return size;
+}
+
+/*
+ * Moves the node's states for a set that is not hashed into a group of ours, for
+ * the rest of the query.  They follow "key_size" bytes.
+ */
+DJEntry *
+dj_states_share(DjStates *states, int set, Size key_size)
+{
+	AggState *node = states->node;
+	MemoryContext context = node->ss.ps.state->es_query_cxt;
+	AggStatePerGroup *servers = dj_current_states(node, false, set);
+
+	if (states->shared == NULL)
+		states->shared = MemoryContextAllocZero(context, states->num_sets * sizeof(DJEntry *));
+	if (states->shared[set] == NULL)
+	{
+		states->shared[set] = MemoryContextAllocZero(
+			context, key_size + Max(states->size, dj_states_array_size(node)));
+		*servers = memcpy((char *) states->shared[set] + key_size, *servers,
+						  node->numtrans * sizeof(DJTransition));
+	}
+	return states->shared[set];
 }

@@ -20,19 +20,24 @@ typedef struct DjStates
 	bool exact_sums;	  /* whether kernels may hold any */
 	bool before_sort;	  /* one more accumulator counts the rows */
 	int num_sets;
-	int num_empty; /* of them, which have no keys and come last */
+	int num_unhashed; /* of them, which come last and have their own memory */
+	bool shares_context; /* "context" lasts as long as any set's states */
 
 	DjAccumulator *accumulators;
 	int count;
+	bool is_contained; /* no state takes memory outside the group */
 
 	/* Known from the first kernel. */
 	const DjPipeline *adopted;
 	DJSumLayout *sums;
 	int num_sums;
 	Size size;
-	char *initial;
-	bool all_inline;   /* "initial" is all that a new group needs */
-	bool is_contained; /* no state takes memory outside the group */
+	
+	bool all_inline;   /* "first_states" is all that a new group needs */
+	
+
+	/* By set that is not hashed: the group that has its states, once shared. */
+	DJEntry **shared;
 
 	/* Takes a row that belongs to no group, for a kernel's convenience. */
 	void *nobody;
@@ -47,7 +52,11 @@ extern void dj_states_prepare(DjStates *states, DjSink *sink);
 extern void dj_states_describe(DjStates *states, DjScript *script);
 extern bool dj_states_adopt_anew(DjStates *states, DjPipeline *pipeline);
 extern void dj_states_start(const DjStates *states, void *group);
-extern void dj_states_merge_sums(const DjStates *states, void *group);
+extern void dj_states_merge_sums(const DjStates *states, void *group, ExprContext *context);
+extern void dj_states_detach(const DjStates *states, void *group);
+extern Size dj_states_size_in_server(const DjStates *states, void *group);
+extern Size dj_states_excess(const DjStates *states);
+extern DJEntry *dj_states_share(DjStates *states, int set, Size key_size);
 
 static inline bool
 dj_states_adopt(DjStates *states, DjPipeline *pipeline)

@@ -4,8 +4,8 @@
  *
  * The node runs unchanged, but sees few rows: the first of each group, and
  * those that no kernel takes.  So starting and finalising groups stay its
- *work. Its array of states is moved into a group of ours, where kernels add to
- *it.
+ * work.  Its arrays of states are moved into groups of ours, where kernels add
+ * to them.  The coarser sets of a ROLLUP end only where the first one does.
  */
 #include "postgres.h"
 
@@ -32,11 +32,10 @@ typedef struct Stream
 {
 	DjSink sink;
 	DjStates states;
-	DjTable table;
-	DJTable *tables[1];
+	DjTable *table; /* for each set; only the first has keys */
 	Kept *kept; /* by state, if any state has values */
 
-	void *group;
+	void *group; /* of the first set */
 	bool is_pending;   /* kernels may have taken rows since the last flush */
 	ExprState *hidden; /* the transitions, while the server has a false row */
 	TupleTableSlot *false_row;
@@ -119,7 +118,9 @@ flush(Stream *stream, bool is_last)
 
 	stream->is_pending = false;
 	stream->sink.skips_take = true;
-	dj_states_merge_sums(&stream->states, stream->group);
+	for (int i = 0; i < stream->states.num_sets; i++)
+		dj_states_merge_sums(&stream->states, *dj_current_states(node, false, i),
+							 dj_state_context(node, false, i));
 	if (stream->kept == NULL)
 		return;
 
@@ -140,7 +141,7 @@ flush(Stream *stream, bool is_last)
 static bool
 has_keys(const Stream *stream)
 {
-	return stream->table.num_keys > 0;
+	return stream->table->num_keys > 0;
 }
 
 static void
@@ -151,11 +152,12 @@ prepare(DjSink *sink)
 	const Agg *plan = (const Agg *) node->ss.ps.plan;
 
 	dj_states_prepare(&stream->states, sink);
-	dj_table_init(&stream->table, ExecGetResultType(outerPlanState(node)),
+	stream->table = dj_make_keyless_tables(&stream->states);
+	dj_table_init(stream->table, ExecGetResultType(outerPlanState(node)),
 				  plan->numCols, plan->grpColIdx);
 	for (int i = 0; i < node->numtrans; i++)
 	{
-		if (!dj_can_keep_values(node, i))
+		if (stream->states.num_sets > 1 || !dj_can_keep_values(node, i))
 			continue;
 		if (stream->kept == NULL)
 			stream->kept = palloc0(node->numtrans * sizeof(Kept));
@@ -171,26 +173,20 @@ describe(DjSink *sink, DjScript *script)
 	Stream *stream = (Stream *) sink;
 
 	dj_script_open(script, "aggregate");
-	dj_describe_set(script, has_keys(stream) ? "sorted" : "plain",
-					&stream->table);
+	for (int i = 0; i < stream->states.num_sets; i++)
+		dj_describe_set(script, stream->table[i].num_keys > 0 ? "sorted" : "plain",
+						&stream->table[i]);
 	dj_states_describe(&stream->states, script);
 	dj_script_close(script);
 }
 
-/* A rescan clears as many states as there are aggregates. */
 static void
 move_states(Stream *stream)
 {
-	AggState *node = stream->states.node;
-	DJEntry *entry = MemoryContextAllocZero(
-		node->ss.ps.state->es_query_cxt,
-		stream->table.key_size +
-			Max(stream->states.size, node->numaggs * sizeof(DJTransition)));
-
-	stream->table.base.current = entry;
-	stream->group = dj_table_payload(&stream->table, entry);
-	node->pergroups[0] = memcpy(stream->group, node->pergroups[0],
-								node->numtrans * sizeof(DJTransition));
+	for (int i = 0; i < stream->states.num_sets; i++)
+		stream->table[i].base.current =
+			dj_states_share(&stream->states, i, stream->table[i].key_size);
+	stream->group = dj_table_payload(stream->table, stream->table->base.current);
 }
 
 /* Long keys point into the group's first row, and into memory as lasting. */
@@ -198,15 +194,15 @@ static void
 copy_key(Stream *stream)
 {
 	AggState *node = stream->states.node;
-	TupleTableSlot *first = node->ss.ss_ScanTupleSlot;
+	TupleTableSlot *first = dj_first_row(node);
 	MemoryContext old = MemoryContextSwitchTo(
 		dj_state_context(node, false, 0)->ecxt_per_tuple_memory);
 
-	for (int i = 0; i < stream->table.num_keys; i++)
-		slot_getsomeattrs(first, stream->table.keys[i].column + 1);
-	dj_table_set_key(&stream->table, first->tts_values, first->tts_isnull);
-	memcpy(stream->table.base.current, stream->table.base.key,
-		   stream->table.key_size);
+	for (int i = 0; i < stream->table->num_keys; i++)
+		slot_getsomeattrs(first, stream->table->keys[i].column + 1);
+	dj_table_set_key(stream->table, first->tts_values, first->tts_isnull);
+	memcpy(stream->table->base.current, stream->table->base.key,
+		   stream->table->key_size);
 	MemoryContextSwitchTo(old);
 }
 
@@ -240,7 +236,7 @@ start_plain(DjSink *sink)
 
 	if (unlikely(stream->hidden != NULL))
 	{
-		node->phase->evaltrans = stream->hidden;
+		*dj_transitions(node) = stream->hidden;
 		stream->hidden = NULL;
 	}
 	sink->skips_resume =
@@ -258,8 +254,8 @@ start_plain(DjSink *sink)
 							   ExecGetResultType(input), &TTSOpsVirtual));
 		MemoryContextSwitchTo(old);
 	}
-	stream->hidden = node->phase->evaltrans;
-	node->phase->evaltrans = dj_no_transitions();
+	stream->hidden = *dj_transitions(node);
+	*dj_transitions(node) = dj_no_transitions();
 	return stream->false_row;
 }
 
@@ -283,24 +279,6 @@ end(DjSink *sink)
 	sink->skips_resume = false;
 }
 
-static Stream *
-create(AggState *node, const DjSinkMethods *methods, DjKind kind)
-{
-	Stream *stream = palloc0(sizeof(Stream));
-
-	stream->sink = (DjSink) {.methods = methods,
-							 .kind = kind,
-							 .node = &node->ss.ps,
-							 .memory = node->tmpcontext,
-							 .is_optional = true,
-							 .skips_take = true};
-	dj_states_init(&stream->states, node,
-				   dj_state_context(node, node->aggstrategy == AGG_HASHED, 0));
-	stream->tables[0] = &stream->table.base;
-	stream->states.base.tables = stream->tables;
-	return stream;
-}
-
 DjSink *
 dj_stream_sink(AggState *node, const char **obstacle)
 {
@@ -309,56 +287,30 @@ dj_stream_sink(AggState *node, const char **obstacle)
 	static const DjSinkMethods sorted = {prepare, describe,	   open_stream,
 										 NULL,	  pass_sorted, end};
 	const Agg *plan = (const Agg *) node->ss.ps.plan;
+	int num_sets = dj_unhashed_sets_now(node);
 	Stream *stream;
 
-	if (plan->groupingSets != NIL || plan->chain != NIL)
-	{
-		*obstacle = "grouping sets that are sorted";
+	if (dj_last_pass(node) > 1)
+		*obstacle = "grouping sets for which the node sorts its input again";
+	else if (num_sets > DJ_MAX_SETS)
+		*obstacle = psprintf("more than %d grouping sets", DJ_MAX_SETS);
+	else if (plan->groupingSets != NIL && plan->numCols == 0)
+		*obstacle = "grouping sets that are all empty";
+	if (*obstacle != NULL)
 		return NULL;
-	}
-	stream = create(node, node->aggstrategy == AGG_PLAIN ? &plain : &sorted,
-					DJ_KIND_AGGREGATE);
-	stream->sink.covers_transitions = true;
-	stream->sink.stops = plan->numCols > 0;
-	return &stream->sink;
-}
 
-static void
-prepare_transitions(DjSink *sink)
-{
-	dj_states_prepare(&((Stream *) sink)->states, sink);
-}
-
-static void
-describe_transitions(DjSink *sink, DjScript *script)
-{
-	const Agg *plan = (const Agg *) sink->node->plan;
-
-	if (plan->groupingSets != NIL || plan->chain != NIL)
-		dj_script_refuse(script, "grouping sets");
-	describe(sink, script);
-}
-
-/* A row that has been spilled has no states. */
-static bool
-open_transitions(DjSink *sink, DjPipeline *pipeline)
-{
-	Stream *stream = (Stream *) sink;
-	AggStatePerGroup states = stream->states.node->all_pergroups[0];
-
-	if (states == NULL || !dj_states_adopt(&stream->states, pipeline))
-		return false;
-	stream->table.base.current = (DJEntry *) states - 1;
-	return true;
-}
-
-DjSink *
-dj_transition_sink(AggState *node)
-{
-	static const DjSinkMethods methods = {
-		prepare_transitions, describe_transitions, open_transitions};
-	Stream *stream = create(node, &methods, DJ_KIND_TRANSITION);
-
-	stream->states.exact_sums = false;
+	stream = palloc0(sizeof(Stream));
+	stream->sink = (DjSink) {.methods = node->aggstrategy == AGG_PLAIN ? &plain : &sorted,
+							 .kind = DJ_KIND_AGGREGATE,
+							 .node = &node->ss.ps,
+							 .memory = node->tmpcontext,
+							 .covers_transitions = true,
+							 .is_optional = true,
+							 .stops = plan->numCols > 0,
+							 .skips_take = true};
+	dj_states_init(&stream->states, node, dj_state_context(node, false, 0));
+	stream->states.num_sets = num_sets;
+	stream->states.num_unhashed = num_sets > 1 ? num_sets : 0;
+	stream->states.shares_context = num_sets == 1;
 	return &stream->sink;
 }

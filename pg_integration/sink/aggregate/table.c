@@ -22,6 +22,7 @@
  */
 #define SPARSE_BUCKETS 16384
 #define MIN_BUCKETS 64
+#define MOST_CROWDED(buckets) ((buckets) / 8 * 7)
 
 #define SMALL_BLOCK ((Size) 16 * 1024)
 #define LARGE_BLOCK ((Size) 1024 * 1024)
@@ -83,8 +84,9 @@ dj_table_start(DjTable *table, MemoryContext context, Size entry_size,
 		Min(Min(expected, 1 << 16), (double) limit / 16 / sizeof(DJBucket));
 
 	table->context = context;
-	table->base.count = table->chunk_room = 0;
-	table->spare_size = table->copied = 0;
+	table->base.count = table->base.room = table->chunk_room = 0;
+	table->spare_size = 0;
+	table->shared = table->single = (DjValueBlocks) {0};
 	table->block_size =
 		Min(expected * entry_size > LARGE_BLOCK ? LARGE_BLOCK : SMALL_BLOCK,
 			limit / 32);
@@ -104,6 +106,7 @@ dj_table_close(DjTable *table)
 	if (table->context != NULL && table->base.mask > 1)
 		pfree((void *) table->base.buckets);
 	table->base.buckets = none;
+	table->base.room = 0;
 	table->base.mask = 1;
 	table->base.shift = 31;
 }
@@ -129,9 +132,9 @@ dj_table_grow(DjTable *table, Size room)
 	const DJBucket *old = table->base.buckets;
 	uint64 size = table->base.mask + 1;
 
-	if (size * sizeof(DJBucket) > room && table->base.count < size / 8 * 7)
+	if (size * sizeof(DJBucket) > room && table->base.count < MOST_CROWDED(size))
 	{
-		table->grow_at = size / 8 * 7;
+		table->grow_at = MOST_CROWDED(size);
 		return;
 	}
 	set_buckets(table, 2 * size);
@@ -139,6 +142,15 @@ dj_table_grow(DjTable *table, Size room)
 		if (old[i].number != 0)
 			place(table, old[i]);
 	pfree((void *) old);
+}
+
+/* What dj_table_grow would add to the table's size, whatever its "room". */
+Size
+dj_table_forced_growth(const DjTable *table)
+{
+	uint64 size = table->base.mask + 1;
+
+	return table->base.count >= MOST_CROWDED(size) ? size * sizeof(DJBucket) : 0;
 }
 
 static inline uint64
@@ -318,20 +330,55 @@ dj_table_find(const DjTable *table, uint32 hash)
 }
 
 static char *
+add_block(DjTable *table, DjValueBlocks *blocks, Size size)
+{
+	DjValueBlock *block = MemoryContextAllocHuge(table->context, sizeof(DjValueBlock) + size);
+
+	*block = (DjValueBlock) {NULL, table->base.count + 1};
+	*(blocks->first ? &blocks->last->next : &blocks->first) = block;
+	blocks->last = block;
+	return (char *) (block + 1);
+}
+
+static void
+release_blocks(DjValueBlocks *blocks, uint32 number)
+{
+	while (blocks->first != NULL && blocks->first->end <= number)
+	{
+		DjValueBlock *block = blocks->first;
+
+		blocks->first = block->next;
+		pfree(block);
+	}
+}
+
+/* For each entry of a closed table in turn: frees what only earlier ones use. */
+void
+dj_table_release(DjTable *table, uint32 number)
+{
+	uint32 chunk = number >> table->base.chunk_bits;
+
+	if (chunk > 0 && chunk << table->base.chunk_bits == number)
+		pfree(table->base.chunks[chunk - 1]);
+	release_blocks(&table->shared, number);
+	release_blocks(&table->single, number);
+}
+
+static char *
 allocate(DjTable *table, Size size, bool aligned)
 {
 	Size padding = aligned ? table->spare_size % MAXIMUM_ALIGNOF : 0;
 	char *result;
 
-	table->copied += size;
 	if (size > table->block_size / 8)
-		return MemoryContextAlloc(table->context, size);
+		return add_block(table, &table->single, size);
 	if (padding + size > table->spare_size)
 	{
 		table->spare_size = MAXALIGN(table->block_size);
-		table->spare = MemoryContextAlloc(table->context, table->spare_size);
+		table->spare = add_block(table, &table->shared, table->spare_size);
 		padding = 0;
 	}
+	table->shared.last->end = table->base.count + 1;
 	result = table->spare + padding;
 	table->spare = result + size;
 	table->spare_size -= padding + size;
@@ -479,4 +526,24 @@ dj_table_read_key(const DjTable *table, const DJEntry *entry, Datum *values,
 			*value = read_string(key, words, scratch);
 		words += 2;
 	}
+}
+
+/* No fewer bytes do an entry's keys take in a tuple. */
+Size
+dj_table_key_bytes(const DjTable *table, const DJEntry *entry)
+{
+	const uint64 *words = (const uint64 *) (entry + 1);
+	Size size = 0;
+
+	for (int i = 0; i < table->num_keys; i++)
+	{
+		const DjGroupKey *key = &table->keys[i];
+
+		if (!((entry->nulls >> i) & 1))
+			size += key->length > 0		  ? (Size) key->length
+					: is_long(key, words) ? VARSIZE_ANY((text *) words[1])
+										  : 1 + (words[0] >> TOP_BYTE);
+		words += key->by_value ? key->shift == 0 : 2;
+	}
+	return size;
 }

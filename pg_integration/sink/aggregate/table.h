@@ -20,6 +20,19 @@ typedef struct DjGroupKey
 	uint8 shift; /* in bits; unless it is 0, the key shares the word before */
 } DjGroupKey;
 
+/* Memory for by-reference values, which entries from "end" on do not use. */
+typedef struct DjValueBlock
+{
+	struct DjValueBlock *next;
+	uint64 end;
+} DjValueBlock;
+
+typedef struct DjValueBlocks
+{
+	DjValueBlock *first;
+	DjValueBlock *last;
+} DjValueBlocks;
+
 typedef struct DjTable
 {
 	DJTable base;
@@ -33,7 +46,8 @@ typedef struct DjTable
 	char *spare; /* the rest of a block for by-reference values */
 	Size spare_size;
 	Size block_size;
-	Size copied; /* bytes of such values */
+	DjValueBlocks shared;
+	DjValueBlocks single; /* each of one large value */
 } DjTable;
 
 extern void dj_table_init(DjTable *table, TupleDesc input, int num_keys,
@@ -46,6 +60,9 @@ extern uint32 dj_table_set_key(DjTable *table, const Datum *values,
 extern DJEntry *dj_table_find(const DjTable *table, uint32 hash);
 extern DJEntry *dj_table_add(DjTable *table, uint32 hash, const Datum *values);
 extern void dj_table_grow(DjTable *table, Size room);
+extern Size dj_table_forced_growth(const DjTable *table);
+extern void dj_table_release(DjTable *table, uint32 number);
+extern Size dj_table_key_bytes(const DjTable *table, const DJEntry *entry);
 extern Datum dj_table_copy(DjTable *table, Datum value,
 						   const DjGroupKey *type);
 extern void dj_table_read_key(const DjTable *table, const DJEntry *entry,
@@ -64,6 +81,15 @@ dj_table_entry(const DjTable *table, uint32 number)
 	return (DJEntry *) (table->base.chunks[number >> bits] +
 						(number & ((1U << bits) - 1)) *
 							table->base.entry_size);
+}
+
+/* Lets kernels add entries for as long as that needs no memory. */
+static inline void
+dj_table_lend_room(DjTable *table)
+{
+	uint32 chunk_end = TYPEALIGN(1U << table->base.chunk_bits, table->base.count);
+
+	table->base.room = Min(chunk_end, table->grow_at - 1);
 }
 
 /* What follows an entry's keys. */

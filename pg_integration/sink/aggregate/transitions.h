@@ -28,6 +28,13 @@ typedef enum DjAccumulator
 #define DJ_PRIVATE_INTERVALS 0x10
 
 static inline bool
+dj_is_extreme(DjAccumulator accumulator)
+{
+	return accumulator == DJ_ACCUMULATOR_Min || accumulator == DJ_ACCUMULATOR_Max ||
+		   accumulator == DJ_ACCUMULATOR_MinText || accumulator == DJ_ACCUMULATOR_MaxText;
+}
+
+static inline bool
 dj_is_exact_sum(DjAccumulator accumulator)
 {
 	return accumulator == DJ_ACCUMULATOR_ExactSum ||
