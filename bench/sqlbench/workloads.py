@@ -130,6 +130,12 @@ def _sorts(size: Size) -> Workload:
     return _built_in("sorts", queries, rows=size.rows)
 
 
+def _merges(size: Size) -> Workload:
+    merging = {"enable_hashjoin": "off", "enable_nestloop": "off"}
+    queries = [replace(_unsent(q, size), settings=merging) for q in built_in_queries("merges")]
+    return _built_in("merges", queries, rows=size.rows)
+
+
 def _app(size: Size) -> Workload:
     # The data's days and months are UTC's.
     queries = [replace(query, settings={"timezone": "UTC"}) for query in built_in_queries("app")]
@@ -248,6 +254,7 @@ WORKLOADS: dict[str, Callable[[Size], Workload]] = {
     "ragged": _ragged,
     "groups": _groups,
     "sorts": _sorts,
+    "merges": _merges,
     "numeric": _numeric,
     "calls": _calls,
     "app": _app,

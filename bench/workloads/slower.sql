@@ -131,6 +131,8 @@ INSERT INTO slower VALUES ('join_filter_drops_nothing', 5, 'SELECT count(*) FROM
 INSERT INTO slower VALUES ('wide_row_returned_for_many', 1, 'SELECT c40, z, x FROM wide JOIN dim USING (k) OFFSET 499990');
 INSERT INTO slower VALUES ('join_on_toasted_key', 1, 'SELECT count(*) FROM out_of_line a JOIN out_of_line b USING (s)');
 INSERT INTO slower VALUES ('join_on_called_hash', 2, 'SELECT count(*) FROM triples t JOIN rules r ON t.k::numeric = r.a::numeric');
+INSERT INTO slower VALUES ('many_tiny_merge_joins', 2, 'SELECT sum((SELECT count(*) FROM (VALUES (o.a::bit(16)), (B''1'')) x (a) FULL JOIN (VALUES (B''1''), (B''0'')) y (a) USING (a))) FROM outer_rows o');
+INSERT INTO slower VALUES ('merge_on_called_key_returns_all', 2, 'SELECT x.a, y.a FROM (SELECT a::money FROM triples ORDER BY 1) x JOIN (SELECT a::money FROM triples ORDER BY 1) y USING (a) OFFSET 299990');
 INSERT INTO slower VALUES ('loop_over_two_rows', 3, 'SELECT count(*) FROM triples t LEFT JOIN (SELECT * FROM dim WHERE x < 3) d ON t.k < d.x');
 INSERT INTO slower VALUES ('not_in_toasted_values', 2, 'SELECT count(*) FROM keys WHERE s NOT IN (SELECT s FROM compressed WHERE a < 50)');
 INSERT INTO slower VALUES ('not_in_many_values_for_few_rows', 2, 'SELECT count(*) FROM rules WHERE a NOT IN (SELECT a FROM triples)');

@@ -141,16 +141,29 @@ enum class JoinKind : uint8_t {
   RightSemi
 };
 
-/// The stage's Exprs are the keys' hashes, the row, `match` and then `where`.
+struct MergeKey {
+  bool Descending, NullsFirst;
+  bool IsCalled; ///< The host compares it.
+};
+
+/// A probe's Exprs are the keys' hashes, the row, `match` and then `where`. A
+/// merge's are each key's outer and inner column, and then `where`.
 struct Join {
   JoinKind Kind = JoinKind::Inner;
   bool IsUnique = false, IsShared = false, Yields = false;
   unsigned Keys = 0, Matches = 0;
   std::vector<unsigned> Places; ///< Of the row's columns, from 0.
+  std::vector<MergeKey> Orders;
+  unsigned OuterInput = 0; ///< Of a merge.
+  bool IsUnmarked = false;
 
   bool keepsUnmatched() const {
     return Kind == JoinKind::Left || Kind == JoinKind::Anti ||
            Kind == JoinKind::Full;
+  }
+  bool keepsUnmatchedPartners() const {
+    return Kind == JoinKind::Right || Kind == JoinKind::Full ||
+           Kind == JoinKind::RightAnti;
   }
 };
 

@@ -1,7 +1,7 @@
-//===- Join.h - The state of a `probe` stage and a `build` sink -----------===//
+//===- Join.h - The state of joins' stages and of a `build` sink ----------===//
 //
-// Plain C. The table is the server's own: an array of chains, in the order in
-// which the interpreter meets a row's partners.
+// Plain C. A hash table is the server's own: an array of chains, in the order
+// in which the interpreter meets a row's partners.
 //
 //===----------------------------------------------------------------------===//
 
@@ -78,6 +78,48 @@ typedef struct DJLookup {
   int32_t (*next)(struct DJLookup *, uint64_t columns);
   DJInput partner;
 } DJLookup;
+
+/// What a `merge` stage does next. It can start and stop before each of these.
+typedef enum DJMergeStep {
+  DJ_MERGE_NEXT_OUTER, ///< After a match: the marked rows may match again.
+  DJ_MERGE_NEXT_INNER,
+  DJ_MERGE_SKIP_OUTER, ///< In search of a match.
+  DJ_MERGE_SKIP_INNER,
+  DJ_MERGE_DRAIN_OUTER, ///< The other side has ended.
+  DJ_MERGE_DRAIN_INNER
+} DJMergeStep;
+
+/// One input of a merge join, at its present row.
+typedef struct DJMergeSide {
+  DJInput row;   ///< In its `tuple`, or if that is NULL in its `values`.
+  DJDatum *keys; ///< The kernel keeps them here. NULLs are never compared.
+  bool has_row;
+  bool is_matched; ///< Or has been passed on without a partner.
+} DJMergeSide;
+
+/// The state of a `merge` stage.
+typedef struct DJMerge {
+  DJMergeSide outer, inner;
+  DJInput marked; ///< The first inner row of the latest match.
+  uint64_t step;  ///< A DJMergeStep.
+  uint64_t fuel;  ///< The kernel returns rather than fetch more rows than this.
+  uint64_t rejected; ///< Pairs that have failed `where`.
+  bool has_ended;
+
+  /// These set a side's `row` and `has_row`. The last is for a row before which
+  /// no mark will be restored.
+  void (*next_outer)(struct DJMerge *);
+  void (*next_inner)(struct DJMerge *);
+  void (*skip_inner)(struct DJMerge *);
+  /// Makes the inner row the marked one, and the other way round.
+  void (*mark)(struct DJMerge *);
+  void (*restore)(struct DJMerge *);
+  /// For a `called` key: negative if the outer side's comes first in the join's
+  /// order, and positive if the inner side's does.
+  int32_t (*compare)(struct DJMerge *, uint64_t key);
+  /// An input is out of order. This does not return.
+  void (*fail)(struct DJMerge *);
+} DJMerge;
 
 typedef struct DJBuild {
   /// The `row` is written here before `insert` is called with a hash.

@@ -11,6 +11,8 @@ PIPELINE = "(kernel pipeline) (input t page int4 text bool) (arguments (address 
 JOIN = PIPELINE + "(input p partner int4)"
 COUNT = "(sink (aggregate (plain) (accumulate (count))))"
 LOOKUP = PIPELINE + "(input p partner int4) (stages {}) " + COUNT
+SIDES = "(kernel pipeline) (input o partner int4 text bool) (input i partner int8 text) "
+MERGE = SIDES + "(stages {}) (sink (output o.1))"
 
 CASES = [
     ("^", "the description has no section (kernel ...)"),
@@ -91,6 +93,14 @@ CASES = [
     (LOOKUP.format("(lookup left ^t)"), "'lookup' names a partner input of its own"),
     (LOOKUP.format("^(lookup left p (keys p.1))"), "'p' is read before it has been found"),
     (LOOKUP.format("(lookup left p (keys t.1) ^(unique))"), "the parts of a 'lookup' are"),
+    (MERGE.format("(merge ^right-semi o i)"), "unknown join 'right-semi'"),
+    (MERGE.format("(merge left o ^o)"), "'merge' names a partner input of its own"),
+    (MERGE.format("^(merge left o i)"), "'merge' needs a key"),
+    (MERGE.format("(merge left o i (keys (asc ^i.1 o.1)))"), "a key is a column of the outer"),
+    (MERGE.format("(merge left o i (keys (asc ^o.2 i.2)))"), "a key that is no integer must be"),
+    (MERGE.format("(merge left o i (keys (asc o.2 i.2 ^x)))"), "only 'called' can follow"),
+    (MERGE.format("^(merge left o i (unmarked) (keys (asc o.1 i.1)))"), "'unmarked' is for a"),
+    (MERGE.format("(filter o.3) ^(merge left o i)"), "'merge' is the first stage"),
     (PIPELINE + "(sink (aggregate (hashed ^(neg t.1))))", "expected a column"),
     (PIPELINE + "(sink (aggregate ^(row 1) (plain)))", "'row' takes pairs of a place"),
     (PIPELINE + "(sink (aggregate (plain) (accumulate ^(min-text t.1))))", "'min-text' does not"),

@@ -67,6 +67,10 @@ void StageParser::parseLookup(const Form &F, Stage &Result) {
   parseLookupStage(S, Exprs, D, F, Result);
 }
 
+void StageParser::parseMerge(const Form &F, Stage &Result) {
+  parseMergeStage(S, Exprs, D, F, Result);
+}
+
 static Sink parseOutputSink(Source &S, ExprParser &Exprs, const Description &D,
                             const Form &F) {
   Sink Result;

@@ -7,11 +7,16 @@
 using namespace deformjit;
 using llvm::StringLiteral;
 
-static OrderedKey parseOrderedKey(Source &S, ExprParser &Exprs, const Form &F) {
+std::pair<bool, bool> deformjit::parseOrder(Source &S, const Form &F) {
   static constexpr StringLiteral Names[] = {"asc", "desc", "asc-nulls-first",
                                             "desc-nulls-first"};
   const auto Order = S.choose<unsigned>(F, "order", Names);
-  OrderedKey Key{{}, (Order & 1) != 0, (Order & 2) != 0};
+  return {(Order & 1) != 0, (Order & 2) != 0};
+}
+
+static OrderedKey parseOrderedKey(Source &S, ExprParser &Exprs, const Form &F) {
+  const auto [Descending, NullsFirst] = parseOrder(S, F);
+  OrderedKey Key{{}, Descending, NullsFirst};
   if (S.expectCount(F, 1, 1))
     Key.Column = parseColumn(S, Exprs, F.Rest[0]);
   if (Key.Column.Ty.Kind == TypeKind::CString)

@@ -7,6 +7,8 @@
 
 namespace deformjit {
 
+/// Whether the form's word means descending, and whether it puts NULLs first.
+std::pair<bool, bool> parseOrder(Source &S, const Form &F);
 Sink parseSortSink(Source &S, ExprParser &Exprs, const Form &F);
 
 } // namespace deformjit

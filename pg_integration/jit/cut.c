@@ -21,6 +21,7 @@
 #include "source/window/window.h"
 #include "stage/join/hash.h"
 #include "stage/join/loop.h"
+#include "stage/join/merge.h"
 #include "stage/lookup.h"
 #include "stage/scan.h"
 
@@ -253,6 +254,8 @@ cut(PlanState *state, void *context)
 	add_sinks(query, state);
 	if (IsA(state, HashJoinState))
 		add_hash_join(query, node);
+	else if (IsA(state, MergeJoinState))
+		dj_merge_source(query, node);
 	if (node->sink != NULL && !node->sink->stops)
 		add_passage(query, node);
 	if (IsA(state, SeqScanState))

@@ -38,17 +38,6 @@ dj_make_node(DjQuery *query, PlanState *state)
 	return query->nodes[id];
 }
 
-static inline TupleTableSlot *
-produce(DjNode *node)
-{
-	if (node->fetch != NULL)
-		return node->fetch(node);
-	if (node->host != NULL && node->host->methods->produce != NULL)
-		return node->host->methods->produce(node->host, node->state,
-											node->stock);
-	return node->stock(node->state);
-}
-
 static inline void
 count_rows(const DjNode *node, int rows)
 {
@@ -117,7 +106,7 @@ exec_outer(PlanState *state)
 	if (node->watcher != NULL && !node->watcher->before_row(node->watcher))
 		return NULL;
 	do
-		row = produce(node);
+		row = dj_produce_row(node);
 	while (node->sink != NULL && !TupIsNull(row) && send_row(node, row));
 	return row;
 }
@@ -128,7 +117,7 @@ consume_input(DjNode *node, TupleTableSlot *row)
 	DjSink *sink = node->sink;
 	const DjSinkMethods *methods = sink->methods;
 
-	for (; !TupIsNull(row); row = produce(node))
+	for (; !TupIsNull(row); row = dj_produce_row(node))
 	{
 		if (send_row(node, row))
 			continue;
@@ -159,7 +148,7 @@ exec_input(PlanState *state)
 		count_rows(node, -1);
 		return row;
 	}
-	row = produce(node);
+	row = dj_produce_row(node);
 	if (TupIsNull(row) || !(sink->was_offered || sink->closed) ||
 		!(sink->skips_take || sink->methods->take == NULL))
 		return consume_input(node, row);
@@ -170,7 +159,7 @@ exec_input(PlanState *state)
 static TupleTableSlot *
 exec_own(PlanState *state)
 {
-	return produce(dj_node_of(state));
+	return dj_produce_row(dj_node_of(state));
 }
 
 static ExecProcNodeMtd

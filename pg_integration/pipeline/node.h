@@ -14,4 +14,16 @@ extern void dj_own_node(DjNode *node);
 extern void dj_await_first_row(PlanState *state);
 extern void dj_unread_row(PlanState *state, TupleTableSlot *row);
 
+/* The next row of a node that we stand in for, not counted or offered. */
+static inline TupleTableSlot *
+dj_produce_row(DjNode *node)
+{
+	if (node->fetch != NULL)
+		return node->fetch(node);
+	if (node->host != NULL && node->host->methods->produce != NULL)
+		return node->host->methods->produce(node->host, node->state,
+											node->stock);
+	return node->stock(node->state);
+}
+
 #endif /* DJ_PIPELINE_NODE_H */

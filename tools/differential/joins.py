@@ -11,6 +11,7 @@ METHODS = ("hashjoin", "mergejoin", "nestloop")
 _KINDS = ("INNER", "INNER", "INNER", "LEFT", "LEFT", "RIGHT", "FULL")
 # Too few values would pair every row with every other.
 _POOR_KEYS = ("bool", "mood", "macaddr", "int8[]", "time", '"char"')
+_ORDERS = ("DESC", "NULLS FIRST", "DESC NULLS LAST")
 _SMALL_MEMORY = {"work_mem": "64kB", "hash_mem_multiplier": "1"}
 
 
@@ -24,12 +25,14 @@ class Joins:
         self._shape = shape
         self._expressions = expressions
         self._settings = settings
-        self._method = shape.choices(METHODS, (68, 12, 20))[0]
+        self._method = shape.choices(METHODS, (55, 27, 18))[0]
         # Columns that are read only so that a hash table must hold them.
         self._padding: list[str] = []
         settings |= {f"enable_{other}": "off" for other in METHODS if other != self._method}
         if shape.random() < 0.5:
             settings["join_collapse_limit"] = "1"
+        # The first join's key, by which a merge join can be made to run in any order.
+        self._first_key: str | None = None
 
     def select(self, limit: str) -> str:
         shape = self._shape
@@ -39,6 +42,8 @@ class Joins:
             outputs = [self._any(scope) for _ in range(shape.randint(1, 3))]
             outputs += [f"length({column})" for column in self._padding]
             select = f"SELECT {', '.join(outputs)} FROM {source}"
+            if self._method == "mergejoin" and self._first_key and shape.random() < 0.6:
+                select += f" ORDER BY {self._first_key} {shape.choice(_ORDERS)}"
         else:
             keys = [self._any(scope)] if shape.random() < 0.4 else []
             calls = [aggregates.call(shape, self._expressions, scope, 1) for _ in range(2)]
@@ -112,6 +117,7 @@ class Joins:
         key = self._key(left, right)
         if not may_repeat or shape.random() < 0.25:
             key = f"{shape.choice(list(left))}.id % {shape.choice((7, 99, 999))}", f"{alias}.id"
+        self._first_key = self._first_key or key[0]
         conditions = [" = ".join(key)]
         if shape.random() < 0.25:
             conditions.insert(shape.randint(0, 1), " = ".join(self._key(left, right)))

@@ -43,7 +43,6 @@ private:
 
   void start();
   void fetch(BasicBlock *IfNone);
-  void test(BasicBlock *Next);
 
   const Flow &F;
   Row &R;
@@ -74,31 +73,7 @@ void LookupEmitter::fetch(BasicBlock *IfNone) {
       K.callPointer(State, offsetof(DJLookup, next), "next", K.getInt32Ty(),
                     {State, K.getInt64(Partner.count())});
   K.leaveIf(K.CreateIsNull(Found), IfNone);
-  Value *Tuple = pointer(offsetof(DJLookup, partner.tuple));
-  K.ifElse(
-      K.CreateIsNotNull(Tuple), "partner.stored",
-      [&]() -> Values {
-        Partner.setFromTuple(Tuple, F.Next);
-        return {};
-      },
-      [&]() -> Values {
-        Partner.setFromValues(pointer(offsetof(DJLookup, partner.values)),
-                              pointer(offsetof(DJLookup, partner.isnull)));
-        return {};
-      });
-}
-
-void LookupEmitter::test(BasicBlock *Next) {
-  const ArrayRef<Expr> Clauses = ArrayRef(S.Exprs).drop_front(S.Probe.Keys);
-  if (Clauses.empty())
-    return;
-  const Row::Conditional Scope(R);
-  BasicBlock *Rejected = K.block("partner.rejected");
-  R.require(Clauses, Rejected);
-  const Builder::InsertPointGuard Guard(K);
-  K.SetInsertPoint(Rejected);
-  K.increment(probe(offsetof(DJProbe, rejected)));
-  K.CreateBr(Next);
+  Partner.setFromInput(K.at(State, offsetof(DJLookup, partner)), F.Next);
 }
 
 void LookupEmitter::emit(Rest Continue) {
@@ -116,7 +91,8 @@ void LookupEmitter::emit(Rest Continue) {
   K.enter(Try);
   R.forgetCommonParts();
   fetch(None);
-  test(Next);
+  requireOfPair(R, ArrayRef(S.Exprs).drop_front(J.Keys),
+                probe(offsetof(DJProbe, rejected)), Next);
   K.store(K.getTrue(), Matched);
   K.CreateBr(J.Kind == JoinKind::Anti ? Done : Pair);
 

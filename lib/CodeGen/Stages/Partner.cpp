@@ -20,9 +20,13 @@ private:
   PartnerColumns From;
 };
 
-PartnerColumns::PartnerColumns(Kernel &K, unsigned Input) : K(K), Input(Input) {
-  for (const auto &[Number, IsRead] :
-       llvm::enumerate(K.description().Inputs[Input].IsRead)) {
+PartnerColumns::PartnerColumns(Kernel &K, unsigned Input)
+    : PartnerColumns(K, Input, K.description().Inputs[Input].IsRead) {}
+
+PartnerColumns::PartnerColumns(Kernel &K, unsigned Input,
+                               const std::vector<bool> &AreRead)
+    : K(K), Input(Input) {
+  for (const auto &[Number, IsRead] : llvm::enumerate(AreRead)) {
     if (!IsRead)
       continue;
     Columns.resize(Number + 1);
@@ -64,10 +68,42 @@ void PartnerColumns::setFromValues(Value *Datums, Value *Nulls) {
     }
 }
 
+void PartnerColumns::setFromInput(Value *From, BasicBlock *Never) {
+  auto Pointer = [&](size_t Field) {
+    return K.load(K.getPtrTy(), From, Field);
+  };
+  Value *Tuple = Pointer(offsetof(DJInput, tuple));
+  K.ifElse(
+      K.CreateIsNotNull(Tuple), "partner.stored",
+      [&]() -> Values {
+        setFromTuple(Tuple, Never);
+        return {};
+      },
+      [&]() -> Values {
+        setFromValues(Pointer(offsetof(DJInput, values)),
+                      Pointer(offsetof(DJInput, isnull)));
+        return {};
+      });
+}
+
 void PartnerColumns::setNull() {
   for (const Variables &Column : Columns)
     if (Column.Datum) {
       K.store(K.getInt64(0), Column.Datum);
       K.store(K.getTrue(), Column.IsNull);
     }
+}
+
+void deformjit::requireOfPair(Row &R, ArrayRef<Expr> Clauses, Value *Rejected,
+                              BasicBlock *Next) {
+  if (Clauses.empty())
+    return;
+  Kernel &K = R.K;
+  const Row::Conditional Scope(R);
+  BasicBlock *Count = K.block("partner.rejected");
+  R.require(Clauses, Count);
+  const Builder::InsertPointGuard Guard(K);
+  K.SetInsertPoint(Count);
+  K.increment(Rejected);
+  K.CreateBr(Next);
 }

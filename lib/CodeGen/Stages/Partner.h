@@ -12,6 +12,8 @@ namespace deformjit {
 class PartnerColumns {
 public:
   PartnerColumns(Kernel &K, unsigned Input);
+  /// For only some of them.
+  PartnerColumns(Kernel &K, unsigned Input, const std::vector<bool> &AreRead);
 
   /// One more than the last that is read.
   unsigned count() const { return Columns.size(); }
@@ -19,10 +21,13 @@ public:
 
   /// A partner has no hints that it could break, so \p Never is not reached.
   void setFromTuple(Value *Tuple, BasicBlock *Never);
-  void setFromValues(Value *Datums, Value *Nulls);
+  /// From a DJInput's `tuple`, or if that is null from its `values`.
+  void setFromInput(Value *From, BasicBlock *Never);
   void setNull();
 
 private:
+  void setFromValues(Value *Datums, Value *Nulls);
+
   struct Variables {
     Value *Datum = nullptr, *IsNull = nullptr;
   };
@@ -32,6 +37,11 @@ private:
   unsigned Input;
   SmallVector<Variables, 4> Columns;
 };
+
+/// A join filter. A pair that fails it is counted in \p Rejected, and goes to
+/// \p Next.
+void requireOfPair(Row &R, ArrayRef<Expr> Clauses, Value *Rejected,
+                   BasicBlock *Next);
 
 } // namespace deformjit
 

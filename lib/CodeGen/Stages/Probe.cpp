@@ -230,14 +230,8 @@ void ProbeEmitter::tryPartner(BasicBlock *Next) {
 
   if (J.Keys == 0)
     K.increment(Table.at(offsetof(DJProbe, candidates)));
-  if (clauses().size() > J.Matches) {
-    BasicBlock *Rejected = K.block("partner.rejected");
-    R.require(clauses().drop_front(J.Matches), Rejected);
-    const Builder::InsertPointGuard Guard(K);
-    K.SetInsertPoint(Rejected);
-    K.increment(Table.at(offsetof(DJProbe, rejected)));
-    K.CreateBr(Next);
-  }
+  requireOfPair(R, clauses().drop_front(J.Matches),
+                Table.at(offsetof(DJProbe, rejected)), Next);
 
   K.store(K.getTrue(), Matched);
   // Other processes may share the cache line, so it is written only once.

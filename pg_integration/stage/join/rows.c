@@ -13,6 +13,7 @@
 
 #include "pipeline/rows.h"
 #include "stage/join/hash.h"
+#include "stage/join/output.h"
 
 static void
 describe_input(DjPipeline *pipeline, DjScript *script, bool are_tuples)
@@ -39,60 +40,32 @@ describe_own_rows(DjPipeline *pipeline, DjScript *script)
 					  DJ_PROBE_YIELDS);
 }
 
-static void
-describe_output(DjSink *sink, DjScript *script)
-{
-	dj_script_open(script, "output");
-	for (int i = 0; i < ExecGetResultType(sink->node)->natts; i++)
-		dj_script_column(script, i + 1);
-	dj_script_close(script);
-}
-
-static bool
-open_output(DjSink *sink, DjPipeline *pipeline)
-{
-	TupleTableSlot *result = sink->node->ps_ResultTupleSlot;
-
-	pipeline->frame->base.values = (DJDatum *) result->tts_values;
-	pipeline->frame->base.isnull = result->tts_isnull;
-	return true;
-}
-
 static pg_noinline void
 create_own_rows(DjNode *node, DjHashJoin *join)
 {
 	static const DjSourceMethods source = {describe_own_rows};
-	static const DjSinkMethods sink = {NULL, describe_output, open_output};
 	PlanState *state = node->state;
 
-	join->output =
-		(DjSink) {&sink, DJ_KIND_JOIN, state, state->ps_ExprContext};
+	dj_output_init(&join->output, state);
 	join->own_rows = dj_pipeline_create(&source, state, &join->output, NULL);
 	join->own_rows->is_stored = true;
 	node->covers_rest = &join->own_rows->site;
 }
 
-/* Unlike other kernels' values, the result's last until the next call. */
 static inline DJStatus
 run_to_result(DjHashJoin *join, DjPipeline *pipeline)
 {
 	ExprContext *econtext = join->output.memory;
 	DJProbe *probe = &join->probe.base;
-	MemoryContext old;
 	DJStatus status;
 
 	pipeline->site.rows++;
 	if (unlikely(!dj_bind_row(pipeline, econtext->ecxt_outertuple)))
 		return DJ_HANDED_BACK;
-	dj_reset_memory(econtext->ecxt_per_tuple_memory);
 	if (join->probe.memory != NULL)
 		dj_reset_memory(join->probe.memory);
 	probe->partner = NULL;
-
-	old = MemoryContextSwitchTo(econtext->ecxt_per_tuple_memory);
-	dj_frame_set_parameters(pipeline->frame);
-	status = dj_frame_call(pipeline->frame, &pipeline->site);
-	MemoryContextSwitchTo(old);
+	status = dj_output_call(pipeline);
 	if (status == DJ_HANDED_BACK)
 		return status;
 	dj_stop_at_partner(join->node, status == DJ_DONE ? probe->partner : NULL,
@@ -137,12 +110,7 @@ next_own_row(DjHashJoin *join, DjPipeline *pipeline)
 		if (likely(dj_pipeline_open(pipeline)))
 			status = run_to_result(join, pipeline);
 		if (status == DJ_DONE)
-		{
-			result->tts_flags &= ~TTS_FLAG_EMPTY;
-			result->tts_nvalid =
-				(AttrNumber) result->tts_tupleDescriptor->natts;
-			return result;
-		}
+			return dj_output_result(result);
 		if (unlikely(status == DJ_HANDED_BACK))
 		{
 			dj_site_hand_back(&pipeline->site, 1);
