@@ -134,5 +134,7 @@ INSERT INTO slower VALUES ('join_on_called_hash', 2, 'SELECT count(*) FROM tripl
 INSERT INTO slower VALUES ('many_tiny_merge_joins', 2, 'SELECT sum((SELECT count(*) FROM (VALUES (o.a::bit(16)), (B''1'')) x (a) FULL JOIN (VALUES (B''1''), (B''0'')) y (a) USING (a))) FROM outer_rows o');
 INSERT INTO slower VALUES ('merge_on_called_key_returns_all', 2, 'SELECT x.a, y.a FROM (SELECT a::money FROM triples ORDER BY 1) x JOIN (SELECT a::money FROM triples ORDER BY 1) y USING (a) OFFSET 299990');
 INSERT INTO slower VALUES ('loop_over_two_rows', 3, 'SELECT count(*) FROM triples t LEFT JOIN (SELECT * FROM dim WHERE x < 3) d ON t.k < d.x');
+INSERT INTO slower VALUES ('loop_returns_every_pair', 2, 'SELECT t.a, d.x FROM triples t, (SELECT * FROM dim WHERE x < 3) d OFFSET 9999999');
+INSERT INTO slower VALUES ('loop_over_changing_rows', 2, 'SELECT sum((SELECT count(*) FROM generate_series(1, 9) g LEFT JOIN (SELECT * FROM (VALUES (1), (2), (3)) v (x) WHERE x <> o.a OFFSET 0) d ON g < d.x)) FROM outer_rows o');
 INSERT INTO slower VALUES ('not_in_toasted_values', 2, 'SELECT count(*) FROM keys WHERE s NOT IN (SELECT s FROM compressed WHERE a < 50)');
 INSERT INTO slower VALUES ('not_in_many_values_for_few_rows', 2, 'SELECT count(*) FROM rules WHERE a NOT IN (SELECT a FROM triples)');

@@ -42,10 +42,11 @@ typedef struct DJProbe {
   const uint64_t *segments;
   uint64_t shift;
 
-  /// A stage without keys starts with these. So does one that `yields`, unless
-  /// `start` is 0, and it then takes the row to have had a partner.
+  /// A stage without keys starts with these. So does one that `yields`, if it
+  /// `resumes` a row that has had a partner.
   DJLink start;
   uint64_t hash;
+  bool resumes;
   /// Written like `hash` by a stage that yields: the row's present partner, or
   /// NULL if it can have no other.
   const DJPartner *partner;

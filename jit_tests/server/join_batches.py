@@ -40,8 +40,19 @@ with start_server() as server:
             assert ours[figure] == theirs[figure], (query, figure)
         # Most rows enter twice: when they are put off, and with their batch.
         assert max(staged_rows(db, query)) > outer_rows * 1.2, query
-        check_everywhere(db, f"SELECT a.id, b.s FROM {source}")
+        rows = f"SELECT a.id, b.s FROM {source}"
+        check_everywhere(db, rows)
+        assert sum(rows_in(db, rows, "Hash Join")) > outer_rows * 1.2, rows
     assert rows_in(db, query, "Hash", "the table has buckets for the most common keys")
+
+    # Rescans and cursors stop among the partners of a later batch's row.
+    pairs = "a.id + length(b.s) FROM skewed a JOIN wide b ON a.id = b.k AND a.id <> b.id + 7"
+    rescans = (
+        f"SELECT ARRAY(SELECT {pairs} AND a.id <> x LIMIT 4000 + x) FROM generate_series(0, 2) x"
+    )
+    check_everywhere(db, rescans)
+    assert min(rows_in(db, rescans, "Hash Join")) > 6000
+    compare(db, f"DECLARE c CURSOR FOR SELECT {pairs}; FETCH 3333 c; FETCH ALL c", ALTERNATING)
 
     db.configure({**PARALLEL, "max_parallel_workers_per_gather": 1})
     sums = (
@@ -61,10 +72,11 @@ with start_server() as server:
                 assert check(db, query, "join").stats["join"]["rows"] > 10000
 
     rows = "SELECT a.id, b.id FROM big a JOIN wide b ON a.k = b.k"
-    expect_plan(db, rows, "Parallel Hash")
-    with db.rolled_back({"max_parallel_workers": 0}):
-        check_everywhere(db, rows)
-        assert check(db, rows, "join").stats["join"]["rows"] > 10000
+    for memory in ("64kB", "4MB"):
+        with db.rolled_back({"max_parallel_workers": 0, "work_mem": memory}):
+            expect_plan(db, rows, "Parallel Hash")
+            check_everywhere(db, rows)
+            assert max(rows_in(db, rows, "Hash Join")) > 9000
 
     # A cursor runs a parallel plan alone, with a table of its own.
     with db.rolled_back({}):

@@ -8,6 +8,12 @@
 
 #define MAX_WEIGHT 10000
 
+int
+dj_weight_of(double rows)
+{
+	return (int) Min(Max(rows, 1), MAX_WEIGHT);
+}
+
 /* A nested loop may do all its work on a few rows of the source. */
 int
 dj_weigh_row(const DjNode *source)
@@ -16,7 +22,7 @@ dj_weigh_row(const DjNode *source)
 
 	for (const DjNode *node = source->next; node != NULL; node = node->next)
 		weight *= Max(node->fan_out, 1);
-	return (int) Min(weight, MAX_WEIGHT);
+	return dj_weight_of(weight);
 }
 
 /* Lets a new pipeline's kernel come before those of its nodes' expressions. */

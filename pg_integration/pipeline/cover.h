@@ -7,6 +7,7 @@
 
 #include "pipeline/pipeline.h"
 
+extern int dj_weight_of(double rows);
 extern int dj_weigh_row(const DjNode *source);
 extern void dj_cover_nodes(const DjPipeline *pipeline);
 extern const DjSite *dj_covering_site(const ExprState *state, DjKind kind);

@@ -175,33 +175,33 @@ dj_mark_hashes(const HashJoinTableData *table, uint64 *words, uint64 mask)
 }
 
 /*
- * For a join that has returned a row and scans a bucket: the next tuple with
- * the same hash.  If there is none, the join is made to need a row.
+ * For a join between two results.  Readies the probe for the present row's
+ * next tuple with the same hash.  If there is none, the join is made to need a
+ * row.
  */
-DJLink
-dj_next_partner(HashJoinState *join)
+bool
+dj_resume_probe(HashJoinState *join, DJProbe *probe)
 {
-	Assert(join->hj_MatchedOuter);
-	for (DJLink link = join->hj_CurTuple->next.shared; link != 0;)
+	DJLink link = 0;
+
+	if (join->hj_JoinState == DJ_JOIN_SCANS_BUCKET)
+	{
+		Assert(join->hj_MatchedOuter);
+		link = join->hj_CurTuple->next.shared;
+	}
+	while (link != 0)
 	{
 		HashJoinTuple tuple = follow(join->hj_HashTable, link);
 
 		if (tuple->hashvalue == join->hj_CurHashValue)
-			return link;
+			break;
 		link = tuple->next.shared;
 	}
-	join->hj_JoinState = DJ_JOIN_NEEDS_ROW;
-	return 0;
-}
-
-/* Leaves the join as after returning a row.  NULL ends the outer row. */
-void
-dj_stop_at_partner(HashJoinState *join, const DJPartner *partner, uint32 hash)
-{
-	join->hj_JoinState = partner ? DJ_JOIN_SCANS_BUCKET : DJ_JOIN_NEEDS_ROW;
-	join->hj_CurTuple = (HashJoinTuple) partner;
-	join->hj_CurHashValue = hash;
-	join->hj_MatchedOuter = true;
+	if (link == 0)
+		join->hj_JoinState = DJ_JOIN_NEEDS_ROW;
+	probe->start = link;
+	probe->hash = join->hj_CurHashValue;
+	return probe->resumes = link != 0;
 }
 
 /* In 15, a new file lies in the current memory. */

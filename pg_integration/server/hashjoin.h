@@ -66,9 +66,18 @@ extern bool dj_map_segments(const HashJoinTableData *table, uint64 *segments);
 extern void dj_mark_hashes(const HashJoinTableData *table, uint64 *words,
 						   uint64 mask);
 
-extern DJLink dj_next_partner(HashJoinState *join);
-extern void dj_stop_at_partner(HashJoinState *join, const DJPartner *partner,
-							   uint32 hash);
+extern bool dj_resume_probe(HashJoinState *join, DJProbe *probe);
+
+/* Leaves the join as after returning a row.  No partner ends the outer row. */
+static inline void
+dj_stop_at_partner(HashJoinState *join, const DJProbe *probe)
+{
+	join->hj_JoinState =
+		probe->partner ? DJ_JOIN_SCANS_BUCKET : DJ_JOIN_NEEDS_ROW;
+	join->hj_CurTuple = (HashJoinTuple) probe->partner;
+	join->hj_CurHashValue = (uint32) probe->hash;
+	join->hj_MatchedOuter = true;
+}
 
 extern void dj_postpone_row(HashJoinState *join, MinimalTuple row,
 							uint32 hash);

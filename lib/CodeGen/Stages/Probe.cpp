@@ -156,10 +156,13 @@ void ProbeEmitter::start(BasicBlock *Postponed) {
     return lookUp(Postponed);
   K.store(Table.word(offsetof(DJProbe, hash)), Hash);
   K.store(Table.word(offsetof(DJProbe, start)), Link);
+  if (!J.Yields)
+    return;
+  Value *Resumes = K.loadFlag(Table.at(offsetof(DJProbe, resumes)));
+  K.store(Resumes, Matched);
   if (J.Keys == 0)
     return;
-  K.store(K.CreateIsNotNull(get(Link)), Matched);
-  K.ifThen(K.CreateIsNull(get(Link)), "new.row", [&] {
+  K.ifThen(K.CreateNot(Resumes), "new.row", [&] {
     const Row::Conditional Scope(R);
     lookUp(Postponed);
   });

@@ -155,7 +155,7 @@ describe_row(DjScript *script, const HashJoin *plan)
 
 void
 dj_describe_probe(DjPipeline *pipeline, DjScript *script, DjHashJoin *join,
-				  DjProbeForm form)
+				  int flags)
 {
 	static const DjStageMethods methods = {open_probe, dj_probe_count};
 	HashJoinState *node = join->node;
@@ -169,8 +169,8 @@ dj_describe_probe(DjPipeline *pipeline, DjScript *script, DjHashJoin *join,
 	dj_script_partner(script, ExecGetResultType(innerPlanState(node)));
 	dj_describe_flag(script, "unique", node->js.single_match);
 	dj_describe_flag(script, "shared", state->plan->parallel_aware);
-	dj_describe_flag(script, "yields", form == DJ_PROBE_YIELDS);
-	if (form != DJ_PROBE_HASHED)
+	dj_describe_flag(script, "yields", flags & DJ_PROBE_YIELDS);
+	if (!(flags & DJ_PROBE_HASHED))
 	{
 		dj_describe_keys(script, node, state);
 		describe_row(script, plan);
@@ -178,7 +178,7 @@ dj_describe_probe(DjPipeline *pipeline, DjScript *script, DjHashJoin *join,
 	dj_describe_clauses(script, "match", state, node->hashclauses,
 						plan->hashclauses);
 	dj_finish_probe(pipeline, script, &node->js);
-	if (form != DJ_PROBE_YIELDS)
+	if (!(flags & DJ_PROBE_YIELDS))
 		dj_pipeline_add_output(pipeline, state);
 }
 
@@ -186,5 +186,5 @@ void
 dj_describe_hash_join(DjPipeline *pipeline, DjScript *script, PlanState *node)
 {
 	dj_describe_filter(pipeline, script, dj_hash_join_of(node));
-	dj_describe_probe(pipeline, script, dj_hash_join_of(node), DJ_PROBE_FLOWS);
+	dj_describe_probe(pipeline, script, dj_hash_join_of(node), 0);
 }

@@ -25,22 +25,23 @@ typedef struct DjHashJoin
 	bool lacks_memory;
 
 	/* rows.c's */
-	DjSink output;
 	DjPipeline *own_rows;
 	bool is_in_stock; /* the node's own code is asking for rows */
 	bool was_stopped; /* and has been told that there are none */
-	DjPipeline *batch_rows;
+
+	/* batches.c's */
+	DjPipeline *batch_to_sink;
+	DjPipeline *batch_to_parent;
 	StringInfoData batch_row;
 	TupleTableSlot *batch_slot;
 } DjHashJoin;
 
-/* How the stage comes by its rows. */
-typedef enum DjProbeForm
+/* How the stage differs from one that rows flow through. */
+enum
 {
-	DJ_PROBE_FLOWS,	 /* from the stages before it */
-	DJ_PROBE_YIELDS, /* one at a time, and stops at each result */
-	DJ_PROBE_HASHED	 /* from a batch's file */
-} DjProbeForm;
+	DJ_PROBE_YIELDS = 1, /* it stops at each result */
+	DJ_PROBE_HASHED = 2	 /* its rows come from a batch's file */
+};
 
 static inline DjHashJoin *
 dj_hash_join_of(const PlanState *node)
@@ -52,7 +53,7 @@ dj_hash_join_of(const PlanState *node)
 extern void dj_describe_hash_join(DjPipeline *pipeline, DjScript *script,
 								  PlanState *node);
 extern void dj_describe_probe(DjPipeline *pipeline, DjScript *script,
-							  DjHashJoin *join, DjProbeForm form);
+							  DjHashJoin *join, int flags);
 extern DjHashJoin *dj_hash_join_create(HashJoinState *node);
 extern bool dj_follow_table(DjHashJoin *join);
 
@@ -61,6 +62,9 @@ extern DjHint *dj_filter_hint(DjHashJoin *join);
 extern void dj_forget_filter(DjHashJoin *join);
 extern void dj_describe_filter(DjPipeline *pipeline, DjScript *script,
 							   DjHashJoin *join);
+
+/* batches.c; returns NULL to have the node go on. */
+extern TupleTableSlot *dj_join_later_batch(DjNode *node);
 
 /* rows.c: the node's "fetch" and "before_row". */
 extern bool dj_before_outer_row(DjNode *node);

@@ -43,7 +43,6 @@ typedef struct Merge
 
 	DjPipeline *to_sink; /* may be NULL */
 	DjPipeline *to_parent;
-	DjSink output;
 	bool is_open_to_parent;
 	bool has_state; /* and so the node's is out of date */
 	DjMergePause pause;
@@ -388,7 +387,6 @@ fetch(DjNode *node)
 {
 	Merge *merge = node->source;
 	MergeJoinState *join = merge->join;
-	TupleTableSlot *result = join->js.ps.ps_ResultTupleSlot;
 
 	/* It has been rescanned. */
 	if (unlikely(join->mj_JoinState == DJ_MERGE_STARTS))
@@ -401,9 +399,8 @@ fetch(DjNode *node)
 		CHECK_FOR_INTERRUPTS();
 		if (pipeline != NULL && (merge->has_state || dj_merge_step(join) >= 0))
 		{
-			ExecClearTuple(result);
 			if (run(merge, pipeline))
-				return dj_output_result(result);
+				return dj_output_result(pipeline);
 			if (merge->base.has_ended)
 				return NULL;
 			continue;
@@ -453,10 +450,7 @@ fetch_first(DjNode *node)
 	merge->inner = merge->marked = make_input(innerPlanState(state));
 	merge->reads_tuples = dj_may_deform(query);
 
-	dj_output_init(&merge->output, state);
-	merge->to_parent =
-		dj_pipeline_create(&methods, state, &merge->output, NULL);
-	merge->to_parent->is_stored = true;
+	merge->to_parent = dj_output_pipeline(&methods, state);
 	node->covers_rest = &merge->to_parent->site;
 	if (node->sink != NULL && !node->sink->stops)
 	{

@@ -25,10 +25,29 @@ open_output(DjSink *sink, DjPipeline *pipeline)
 	return true;
 }
 
-void
-dj_output_init(DjSink *sink, PlanState *join)
+DjPipeline *
+dj_output_pipeline(const DjSourceMethods *source, PlanState *join)
 {
 	static const DjSinkMethods methods = {NULL, describe_output, open_output};
+	DjSink *sink =
+		dj_query_alloc((DjQuery *) join->state->es_jit, sizeof(DjSink));
+	DjPipeline *pipeline;
 
 	*sink = (DjSink) {&methods, DJ_KIND_JOIN, join, join->ps_ExprContext};
+	pipeline = dj_pipeline_create(source, join, sink, NULL);
+	pipeline->is_stored = true;
+	return pipeline;
+}
+
+void
+dj_describe_outer_row(DjPipeline *pipeline, DjScript *script, bool is_tuple)
+{
+	TupleDesc desc = ExecGetResultType(outerPlanState(pipeline->source));
+
+	pipeline->binding = (DjSlotBinding) {
+		offsetof(ExprContext, ecxt_outertuple), desc->natts, desc};
+	pipeline->reads_tuple = is_tuple && dj_may_deform(script->query);
+	dj_script_input(script,
+					pipeline->reads_tuple ? DJ_INPUT_TUPLE : DJ_INPUT_VALUES,
+					desc);
 }
