@@ -117,6 +117,8 @@ INSERT INTO slower VALUES ('sort_by_unencoded_key', 3, 'SELECT a FROM unsorted O
 INSERT INTO slower VALUES ('top_n_takes_every_row', 2, 'SELECT * FROM triples ORDER BY a DESC LIMIT 3');
 INSERT INTO slower VALUES ('many_tiny_sorts', 2, 'SELECT sum((SELECT a FROM triples WHERE k = o.a ORDER BY -a OFFSET 2)) FROM outer_rows o');
 INSERT INTO slower VALUES ('window_of_one_huge_frame', 1, 'SELECT a, count(*) OVER () FROM triples OFFSET 299990');
+INSERT INTO slower VALUES ('windows_of_one_row_each', 1, 'SELECT rank() OVER (PARTITION BY a), count(*) OVER (PARTITION BY a) FROM (SELECT a FROM triples GROUP BY a ORDER BY a) s OFFSET 299990');
+INSERT INTO slower VALUES ('window_on_disk', 1, $$SELECT lag(a, 50) OVER (), count(s) OVER () FROM (SELECT a, repeat('x', 1000 + k % 2) AS s FROM triples OFFSET 0) w OFFSET 299990$$);
 INSERT INTO slower VALUES ('many_tiny_windows', 2, 'SELECT sum((SELECT rank() OVER (ORDER BY -a) FROM triples WHERE k = o.a OFFSET 2)) FROM outer_rows o');
 INSERT INTO slower VALUES ('index_scan_stops_early', 1, 'SELECT sum((SELECT s.a FROM scattered s WHERE k >= o.a AND k < o.a + 40 ORDER BY k LIMIT 1)) FROM outer_rows o');
 INSERT INTO slower VALUES ('index_scan_one_row_a_page', 2, 'SELECT a FROM scattered ORDER BY k OFFSET 99990');

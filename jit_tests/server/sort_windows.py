@@ -2,7 +2,7 @@
 # RUN: %python %s
 
 from harness import check, start_server
-from plans import check_counts, expect_plan, expect_reason, kernels
+from plans import check_counts, expect_plan, expect_reason, explain, kernels, nodes, only
 
 # Windows need no kernel, and one for each projection here would take long to compile.
 WITHOUT_KERNELS = {"jit": "on", "deformjit.compile_rows": 2**31 - 1}
@@ -16,6 +16,7 @@ FUNCTIONS = (
     "lead(id, -2)",
     "lag(id, 0)",
 )
+FAR = ("lag(s, 700)", "lead(s, 900000)", "lag(id, -2147483648)")
 AGGREGATES = (
     "count(*)",
     "sum(n)",
@@ -50,6 +51,16 @@ def check_window(db, sql, **options):
         assert any(row["node"] == "WindowAgg" and int(row["rows"]) for row in rows), (sql, rows)
 
 
+def expect_input(db, sql, node_type):
+    top, below, *_ = nodes(explain(db, sql, options="COSTS OFF"))
+    assert (top["Node Type"], below["Node Type"]) == ("WindowAgg", node_type), top
+    check(db, sql, "sorter", settings=WITHOUT_KERNELS)
+    check_counts(db, sql + " LIMIT 50", "sorter", WITHOUT_KERNELS)
+    with db.rolled_back(WITHOUT_KERNELS):
+        rows = [int(row["rows"]) for row in kernels(db, sql, "sort") if row["node"] == "WindowAgg"]
+    assert rows and all(rows), (sql, rows)
+
+
 with start_server() as server:
     db = server.connect()
     db.run("""
@@ -73,6 +84,7 @@ with start_server() as server:
             for window in WINDOWS:
                 for calls in (FUNCTIONS, AGGREGATES + FUNCTIONS[1::4]):
                     check_window(db, over(calls, window))
+            check_window(db, over(FAR, WINDOWS[0]))
     expect_plan(db, over(FUNCTIONS, "ORDER BY id"), "Index Scan")
 
     # The input is read as far as the node would read it.
@@ -104,20 +116,25 @@ with start_server() as server:
         with db.rolled_back({"work_mem": work_mem}):
             check_window(db, sql)
 
+    # Over a join, an aggregate and another window.
+    joined = "SELECT a.id, sum(b.n) OVER (ORDER BY a.id) FROM t a JOIN t b USING (id)"
+    with db.rolled_back(only("mergejoin")):
+        expect_input(db, joined, "Merge Join")
+    grouped = "SELECT p, o, avg(sum(n)) OVER (PARTITION BY p) FROM t GROUP BY p, o"
+    with db.rolled_back(only("sort")):
+        expect_input(db, grouped, "Aggregate")
+    stacked = f"SELECT rank() OVER ({WINDOWS[0]}), sum(n) OVER (PARTITION BY p) FROM t"
+    expect_input(db, stacked, "WindowAgg")
+
     # With kernels for the scan, the operands and an aggregate above.
     sql = f"SELECT sum(c0), max(c1) FROM ({over(['sum(o + 1)', 'lag(n * 2)'], WINDOWS[0])}) s"
     assert check(db, sql, "sort", "aggregate").stats["sorter"]["rows"] >= 2 * 2500
 
-    skipped = f"SELECT 9 / id, rank() OVER ({WINDOWS[0]}) AS r FROM t"
     for sql, reason in (
         (over(["ntile(3)"], "ORDER BY o"), "other than the ranks"),
         (over(["lag(id, p)"], "ORDER BY o"), "an offset that may vary"),
-        (over(["lag(id, 900000)"], "ORDER BY o"), "more rows than fit"),
-        (over(["lead(s, 2400)"], "ORDER BY o"), "more rows than fit"),
         (over(["sum(id)"], "ORDER BY o ROWS 2 PRECEDING"), "a frame that moves"),
         (over(["rank()"], "ORDER BY ARRAY[o]"), "a type that may hold one"),
-        (f"SELECT * FROM ({skipped}) s WHERE r < 2", "past the window's condition"),
-        ("SELECT sum(id) OVER () FROM t WHERE noisy(id) < 9", "neither sorted nor a plain scan"),
     ):
         check(db, sql, absent=["aggregate"], settings=WITHOUT_KERNELS)
         expect_reason(db, sql, "sort", reason)

@@ -52,8 +52,8 @@ class Sorts:
                 f" LIMIT {limit} OFFSET {values.randint(0, 9)}",
             )
         )
-        forms = (self._sorted, self._incremental, self._rescanned, self._windows)
-        (form,) = shape.choices(forms, (40, 10, 8, 42))
+        forms = (self._sorted, self._incremental, self._rescanned, self._windows, self._watched)
+        (form,) = shape.choices(forms, (36, 10, 8, 34, 12))
         return form(cut)
 
     def _sorted(self, cut: str) -> str:
@@ -93,6 +93,30 @@ class Sorts:
         named = ", ".join(f"{call} w{n}" for n, call in enumerate(calls))
         inner = f"SELECT a.id, {counter} n, {named} FROM {self._body}"
         return f"SELECT * FROM ({inner}) s WHERE n {shape.choice(('<= 3', '= 2', '< 40'))}{cut}"
+
+    def _watched(self, cut: str) -> str:
+        """Windows straight over a node whose notices show how far it has been read."""
+        shape = self._shape
+        part, peers = (f"a.id / {shape.choice(sizes)}" for sizes in ((9, 150, 9999), (1, 7, 200)))
+        rows = f"SELECT {part} p, {peers} o, a.id FROM {self._body} ORDER BY 1, 2, 3 OFFSET 0"
+        wide = f"repeat('x', id::int % 13 * {shape.choice((0, 40, 500))})"
+        grouped = shape.choice(("", " GROUP BY p, o, id"))
+        watched = (
+            f"SELECT p, o, noisy(id) id, {wide} s FROM ({rows}) r{grouped} ORDER BY p, o OFFSET 0"
+        )
+        windows = ("PARTITION BY p", "ORDER BY p", "PARTITION BY p ORDER BY o")
+        calls = (
+            *_RANKS,
+            "count(noisy(-id))",
+            f"lag(noisy(-id), {shape.choice((1, 30, 200))})",
+            f"lead(noisy(-id), {shape.choice((1, 30, 200))})",
+        )
+        outputs = ", ".join(
+            f"{shape.choice(calls)} OVER ({shape.choice(windows)}{shape.choice(_FRAMES[:8])}) w{n}"
+            for n in range(shape.randint(1, 3))
+        )
+        inner = f"SELECT noisy(id + 0.5), length(s), {outputs} FROM ({watched}) w"
+        return f"SELECT * FROM ({inner}) s{shape.choice(('', '', ' WHERE w0 <= 20'))}{cut}"
 
     def _window(self) -> str:
         partition, order = self._keys(0, 2), self._keys(0, 2)

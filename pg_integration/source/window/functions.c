@@ -28,7 +28,9 @@ init_shift(DjWindowFunction *function, const WindowFunc *call, int direction)
 		return true;
 	if (!IsA(offset, Const) || offset->constisnull)
 		return false;
-	function->offset *= DatumGetInt32(offset->constvalue);
+
+	/* The server negates it in 32 bits. */
+	function->offset = (int32) (function->offset * DatumGetInt32(offset->constvalue));
 	return true;
 }
 

@@ -8,6 +8,7 @@
 #include "catalog/pg_type.h"
 #include "utils/lsyscache.h"
 
+#include "server/memory.h"
 #include "server/tuplesort.h"
 #include "sink/aggregate/proof.h"
 #include "source/window/rows.h"
@@ -39,51 +40,22 @@ init_keys(DjWindowKeys *keys, int count, const AttrNumber *columns,
 }
 
 bool
-dj_window_rows_init(DjWindowRows *rows, WindowAggState *node)
+dj_window_rows_init(DjWindowRows *rows, WindowAggState *node, int num_readers)
 {
 	const WindowAgg *plan = (const WindowAgg *) node->ss.ps.plan;
 
 	rows->node = node;
 	rows->form = dj_tuple_form(node->ss.ss_ScanTupleSlot->tts_tupleDescriptor);
-	rows->ring = palloc(FIRST_RING * sizeof(DjHeldRow));
+	rows->ring = palloc(FIRST_RING * sizeof(MinimalTuple));
 	rows->mask = FIRST_RING - 1;
-
-	/* The node resets this at a rescan. */
-	rows->copies = node->partcontext;
+	rows->num_readers = num_readers;
+	rows->readers = palloc0(num_readers * sizeof(DjWindowReader));
 	return init_keys(&rows->partition, plan->partNumCols, plan->partColIdx,
 					 plan->partOperators, plan->partCollations,
 					 node->partEqfunction) &&
 		   init_keys(&rows->order, plan->ordNumCols, plan->ordColIdx,
 					 plan->ordOperators, plan->ordCollations,
 					 node->ordEqfunction);
-}
-
-/* The node closes and clears it as if it were its own. */
-static Tuplestorestate *
-store_of(WindowAggState *node)
-{
-	if (node->buffer == NULL)
-	{
-		MemoryContext old =
-			MemoryContextSwitchTo(node->ss.ps.state->es_query_cxt);
-
-		node->buffer = tuplestore_begin_heap(false, false, work_mem / 2);
-		MemoryContextSwitchTo(old);
-	}
-	return node->buffer;
-}
-
-void
-dj_window_rows_start(DjWindowRows *rows)
-{
-	rows->first = rows->fetched = rows->set_aside = 0;
-	rows->end = PG_INT64_MAX;
-	rows->bytes = 0;
-	rows->is_drained = rows->borrows = false;
-
-	/* EXPLAIN ANALYZE shows its size. */
-	if (rows->node->ss.ps.instrument != NULL)
-		store_of(rows->node);
 }
 
 static pg_noinline bool
@@ -135,148 +107,222 @@ dj_window_keys_match(const DjWindowRows *rows, const DjWindowKeys *keys,
 	return true;
 }
 
-/* Returns NULL at the end, and from then on. */
-static inline TupleTableSlot *
-read_input(DjWindowRows *rows)
+/* It has no memory to speak of.  The node ends it as if it were its own. */
+static Tuplestorestate *
+store_of(DjWindowRows *rows)
 {
 	WindowAggState *node = rows->node;
-	TupleTableSlot *slot = node->agg_row_slot;
 
-	if (unlikely(rows->set_aside > 0))
+	if (node->buffer == NULL)
 	{
-		rows->set_aside--;
-		tuplestore_gettupleslot(node->buffer, true, false, slot);
-		return slot;
+		MemoryContext old =
+			MemoryContextSwitchTo(node->ss.ps.state->es_query_cxt);
+
+		node->buffer = tuplestore_begin_heap(false, false, 0);
+		for (int i = 0; i < rows->num_readers; i++)
+			rows->readers[i].pointer =
+				tuplestore_alloc_read_pointer(node->buffer, 0);
+		MemoryContextSwitchTo(old);
 	}
-	if (unlikely(rows->is_drained))
-		return NULL;
-	slot = ExecProcNode(outerPlanState(node));
-	rows->is_drained = TupIsNull(slot);
-	return rows->is_drained ? NULL : slot;
+	return node->buffer;
+}
+
+static inline void
+show_storage(DjWindowRows *rows)
+{
+	if (unlikely(rows->node->ss.ps.instrument != NULL))
+		dj_show_storage(store_of(rows), Max(rows->ledger.peak, rows->file_size),
+						rows->has_spilled);
+}
+
+static inline void
+count_in_file(DjWindowRows *rows, MinimalTuple tuple)
+{
+	rows->file_size +=
+		dj_stored_size(tuple, rows->node->numfuncs > rows->node->numaggs);
+}
+
+/* The rows that are held stay where they are, since values point into them. */
+static pg_noinline void
+spill(DjWindowRows *rows)
+{
+	rows->has_spilled = true;
+	for (int64 i = rows->first; i < rows->held; i++)
+		count_in_file(rows, rows->ring[i & rows->mask]);
+	for (int i = 0; i < rows->num_readers; i++)
+		rows->readers[i].next = rows->held;
+}
+
+static void
+write_file(DjWindowRows *rows, MinimalTuple tuple)
+{
+	tuplestore_puttupleslot(
+		store_of(rows),
+		ExecStoreMinimalTuple(tuple, rows->node->agg_row_slot, false));
+	count_in_file(rows, tuple);
+	rows->fetched++;
+}
+
+MinimalTuple
+dj_window_read_file(DjWindowRows *rows, int number, int64 position)
+{
+	DjWindowReader *reader = &rows->readers[number];
+
+	Assert(position >= reader->next - 1 && position < rows->fetched);
+	if (position >= reader->next)
+	{
+		EState *estate = rows->node->ss.ps.state;
+		Tuplestorestate *store = rows->node->buffer;
+		MemoryContext old = MemoryContextSwitchTo(estate->es_query_cxt);
+
+		if (reader->slot == NULL)
+			reader->slot = ExecAllocTableSlot(
+				&estate->es_tupleTable, rows->form->desc, &TTSOpsMinimalTuple);
+		tuplestore_select_read_pointer(store, reader->pointer);
+		if (!tuplestore_skiptuples(store, position - reader->next, true) ||
+			!tuplestore_gettupleslot(store, true, false, reader->slot))
+			elog(ERROR, "a window's temporary file ends too soon");
+		reader->next = position + 1;
+		MemoryContextSwitchTo(old);
+	}
+	return ((MinimalTupleTableSlot *) reader->slot)->mintuple;
 }
 
 /* Whether the input's tuples last until it is scanned again. */
 static bool
-can_borrow(const WindowAggState *node)
+can_borrow(const DjWindowRows *rows)
 {
-	const SortState *sort = (const SortState *) outerPlanState(node);
+	const SortState *sort = (const SortState *) outerPlanState(rows->node);
 
-	return IsA(sort, SortState) && !sort->datumSort && dj_knows_tuplesort() &&
+	return rows->is_unseen && IsA(sort, SortState) && !sort->datumSort &&
+		   dj_knows_tuplesort() &&
 		   ((const Tuplesortstate *) sort->tuplesortstate)->phase ==
 			   DJ_SORT_DONE_IN_MEMORY;
 }
 
-static inline DjHeldRow
-hold(const DjWindowRows *rows, TupleTableSlot *slot)
+/* Returns NULL at the end. */
+static inline MinimalTuple
+read_input(DjWindowRows *rows)
 {
-	if (rows->borrows && slot != rows->node->agg_row_slot)
-		return (DjHeldRow) {((MinimalTupleTableSlot *) slot)->mintuple, false};
-	return (DjHeldRow) {dj_copy_row(rows->form, slot, rows->copies), true};
+	TupleTableSlot *slot = ExecProcNode(outerPlanState(rows->node));
+
+	if (TupIsNull(slot))
+		return NULL;
+	if (unlikely(--rows->until_borrowing == 0))
+		rows->borrows = can_borrow(rows);
+	if (rows->borrows)
+		return ((MinimalTupleTableSlot *) slot)->mintuple;
+	rows->num_copies++;
+	return dj_copy_row(rows->form, slot, rows->context);
+}
+
+/* For the row that was read last. */
+static inline void
+drop(DjWindowRows *rows, MinimalTuple tuple)
+{
+	if (rows->borrows)
+		return;
+	pfree(tuple);
+	rows->num_copies--;
+}
+
+/* Returns NULL at the end of the partition.  Its latest row is always held. */
+static inline MinimalTuple
+read_partition(DjWindowRows *rows)
+{
+	MinimalTuple tuple = read_input(rows);
+
+	if (tuple != NULL &&
+		(rows->partition.count == 0 ||
+		 dj_window_keys_match(rows, &rows->partition,
+							  rows->ring[(rows->held - 1) & rows->mask], tuple)))
+		return tuple;
+	rows->next_partition = tuple;
+	rows->is_complete = true;
+	return NULL;
 }
 
 static pg_noinline void
 grow_ring(DjWindowRows *rows)
 {
-	int64 mask = 2 * rows->mask + 1;
-	DjHeldRow *ring = MemoryContextAllocHuge(
-		rows->node->ss.ps.state->es_query_cxt, (mask + 1) * sizeof(DjHeldRow));
+	int64 size = rows->mask + 1;
 
-	for (int64 i = rows->first; i < rows->fetched; i++)
-		ring[i & mask] = rows->ring[i & rows->mask];
-	pfree(rows->ring);
-	rows->ring = ring;
-	rows->mask = mask;
+	/* Each row's new place is its old one, or that in the second half. */
+	rows->ring = repalloc_huge(rows->ring, 2 * size * sizeof(MinimalTuple));
+	memcpy(rows->ring + size, rows->ring, size * sizeof(MinimalTuple));
+	rows->mask += size;
 }
 
-static inline bool
-is_of_partition(const DjWindowRows *rows, MinimalTuple tuple)
-{
-	return rows->partition.count == 0 || rows->fetched == 0 ||
-		   dj_window_keys_match(rows, &rows->partition,
-								dj_window_row(rows, rows->fetched - 1), tuple);
-}
-
+/* For the row that was read last.  A borrowed one takes no memory. */
 static inline void
-push(DjWindowRows *rows, DjHeldRow row)
+hold(DjWindowRows *rows, MinimalTuple tuple)
 {
-	if (unlikely(rows->fetched - rows->first > rows->mask))
+	if (unlikely(rows->held - rows->first > rows->mask))
 		grow_ring(rows);
-	if (row.is_copy)
-		rows->bytes += row.tuple->t_len;
-	rows->ring[rows->fetched++ & rows->mask] = row;
+	rows->ring[rows->held++ & rows->mask] = tuple;
+	rows->fetched = rows->held;
+	if (!rows->borrows && unlikely(!dj_ledger_put(&rows->ledger, tuple)))
+		spill(rows);
 }
 
-/* Holds one more row, or finds that the input has ended. */
+/* The node decides how far to go before it reads, and not as it spills. */
 void
-dj_window_fetch(DjWindowRows *rows)
+dj_window_fetch(DjWindowRows *rows, int64 position)
 {
-	TupleTableSlot *slot = read_input(rows);
-	DjHeldRow row;
+	MinimalTuple tuple;
 
-	if (slot == NULL)
+	if (rows->has_spilled)
+		position = PG_INT64_MAX;
+	while (rows->fetched <= position && (tuple = read_partition(rows)) != NULL)
 	{
-		rows->end = rows->fetched;
-		return;
+		if (likely(!rows->has_spilled))
+			hold(rows, tuple);
+		else
+		{
+			write_file(rows, tuple);
+			drop(rows, tuple);
+		}
 	}
-	if (unlikely(rows->fetched == ROWS_BEFORE_BORROWING))
-		rows->borrows = can_borrow(rows->node);
-	row = hold(rows, slot);
-	if (!is_of_partition(rows, row.tuple))
-		rows->end = rows->fetched;
-	push(rows, row);
+	show_storage(rows);
 }
 
-/* Drops the rows of the partition that are not held yet. */
+/* Drops the rows of the partition that have not been fetched. */
 void
 dj_window_skip_partition(DjWindowRows *rows)
 {
-	TupleTableSlot *slot;
+	MinimalTuple tuple;
 
-	if (rows->end != PG_INT64_MAX)
-		return;
-	rows->end = rows->fetched;
-	while ((slot = read_input(rows)) != NULL)
-	{
-		DjHeldRow row = hold(rows, slot);
-
-		if (!is_of_partition(rows, row.tuple))
-		{
-			push(rows, row);
-			return;
-		}
-		if (row.is_copy)
-			pfree(row.tuple);
-		else
-			CHECK_FOR_INTERRUPTS();
-	}
+	while (!rows->is_complete && (tuple = read_partition(rows)) != NULL)
+		drop(rows, tuple);
 }
 
-int64
-dj_window_set_aside(DjWindowRows *rows, MinimalTuple peer,
-					void (*visit)(void *, MinimalTuple), void *context)
+bool
+dj_window_next_partition(DjWindowRows *rows)
 {
-	Tuplestorestate *store = store_of(rows->node);
-	TupleTableSlot *slot;
-	bool belongs = true;
-	int64 count = 0;
+	dj_window_release(rows, rows->held);
+	if (unlikely(rows->fetched > rows->held))
+		tuplestore_clear(rows->node->buffer);
+	rows->first = rows->held = rows->fetched = rows->file_size = 0;
+	if (rows->next_partition == NULL)
+		return false;
+	rows->is_complete = rows->has_spilled = false;
+	if (!rows->borrows)
+		dj_ledger_begin_partition(&rows->ledger);
+	hold(rows, rows->next_partition);
+	show_storage(rows);
+	return true;
+}
 
-	Assert(rows->set_aside == 0);
-	ExecClearTuple(rows->node->agg_row_slot);
-	tuplestore_clear(store);
-	while (belongs && (slot = read_input(rows)) != NULL)
-	{
-		DjHeldRow row = hold(rows, slot);
-
-		tuplestore_puttupleslot(store, slot);
-		count++;
-		belongs = is_of_partition(rows, row.tuple) &&
-				  (peer == NULL ||
-				   dj_window_keys_match(rows, &rows->order, peer, row.tuple));
-		if (belongs)
-			visit(context, row.tuple);
-		if (row.is_copy)
-			pfree(row.tuple);
-	}
-	rows->set_aside = count;
-	return count - !belongs;
+/* A rescan of the node has emptied its store. */
+bool
+dj_window_first_partition(DjWindowRows *rows)
+{
+	if (rows->context == NULL)
+		rows->context = dj_store_context(rows->node);
+	dj_reset_memory(rows->context);
+	rows->first = rows->held = rows->fetched = rows->num_copies = 0;
+	rows->until_borrowing = ROWS_BEFORE_BORROWING;
+	rows->borrows = false;
+	rows->next_partition = read_input(rows);
+	return dj_window_next_partition(rows) && dj_window_has_row(rows, 0);
 }
