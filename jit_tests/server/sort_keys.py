@@ -80,11 +80,15 @@ with start_server() as server:
         check_sorted(f"{name}, {other}{order}, id DESC")
         # Each run has its ties, and so has their merge.
         check_sorted(f"{name}{order}, few", work_mem="64kB")
+        check_sorted(f"flag, {name}{ORDERS[(number + 1) % 4]}, widest DESC", work_mem="64kB")
     check_sorted(", ".join(names[::-1]))
+    # More keys than a merge has words for.
+    check_sorted(", ".join(f"few + {n}" for n in range(22)) + ", words", work_mem="64kB")
     for order in ("id", "id / 3", "id / 3 DESC", "id % 5000", "abs(id - 3000)", "id * 0"):
         check_sorted(order)
     for later in ("toasted", "late", "blob"):
-        check_sorted(f"few, {later}")
+        for work_mem in ("4MB", "64kB"):
+            check_sorted(f"few, {later}", work_mem=work_mem)
 
     for order, reason in (
         ("toasted", "toasted"),

@@ -20,7 +20,7 @@ def check_fed(db, sql, **options):
 
 def sort_figures(db, sql, settings):
     return [
-        {name: value for name, value in node.items() if name.startswith("Sort")}
+        {name: value for name, value in node.items() if "sort" in name.lower()}
         for node in nodes(explain(db, sql, settings))
     ]
 
@@ -125,11 +125,22 @@ with start_server() as server:
             inner = f"SELECT id, id / {size} AS k, a, s FROM t ORDER BY 2 OFFSET 0"
             sql = f"SELECT * FROM ({inner}) q ORDER BY k, a DESC, s"
             expect_plan(db, sql, "Incremental Sort")
-            for cut in ("", " LIMIT 4100"):
+            # The last limit leaves a bounded heap to a large group.
+            for cut, fewest in (("", 9000), (" LIMIT 4100", 4000), (f" LIMIT {size + 40}", size)):
                 check_fed(db, sql + cut)
+                assert sort_figures(db, sql + cut, EAGER) == sort_figures(
+                    db, sql + cut, {"jit": "off"}
+                ), (sql, cut)
+                rows = {row["node"]: int(row["rows"]) for row in kernels(db, sql + cut, "sort")}
+                assert rows["Incremental Sort"] > fewest, (cut, rows)
             check_counts(db, sql, "sort")
-            rows = {row["node"]: int(row["rows"]) for row in kernels(db, sql, "sort")}
-            assert rows["Incremental Sort"] > 9000, rows
+    # Groups of NULLs and of equal values with other bytes, and rescans that change the bound.
+    inner = "SELECT id, round(nullif(b / 100, 3), id % 7 / 6) AS k, f FROM t ORDER BY 2 OFFSET 0"
+    sql = f"SELECT * FROM ({inner}) q ORDER BY k, f DESC LIMIT cut"
+    sql = f"SELECT ({digest(sql)}) FROM unnest('{{9,1200,NULL,40,9100,1}}'::int[]) cut"
+    with db.rolled_back({"enable_sort": False}):
+        expect_plan(db, sql, "Incremental Sort")
+        check_fed(db, sql)
 
     with db.rolled_back(PARALLEL):
         sql = "SELECT id FROM t ORDER BY a, id"

@@ -6,6 +6,9 @@
  * no more if they are in order.  We sort during the first of those
  * comparisons, and say that the rest are ties.  Its heaps never pass the first
  * row of the array as the left operand, so they can be told apart.
+ *
+ * A merge keeps the server's heap.  Each row that it reads gets a key, which
+ *its "datum1" then points to.
  */
 #include "postgres.h"
 
@@ -20,11 +23,15 @@
 typedef struct Hook
 {
 	DjSortCallback callback;
+	DjMergeCallback encode;
 	void *context;
 	int comparisons_due;
+	int num_merge_keys;
+	DjMergeKey *merge_keys;
 
 	/* What the sort had. */
 	SortTupleComparator compare;
+	void (*read)(Tuplesortstate *, SortTuple *, LogicalTape *, unsigned int);
 	bool has_only_key;
 	SortSupportData first_key;
 
@@ -49,15 +56,60 @@ stop_abbreviating(SortSupport key)
 	key->abbrev_full_comparator = NULL;
 }
 
+static inline DjMergeKey *
+merge_key_of(const SortTuple *row)
+{
+	return (DjMergeKey *) DatumGetPointer(row->datum1);
+}
+
+/* The row either replaces the top of the heap, or is its tape's first. */
+static DjMergeKey *
+find_merge_key(Hook *hook, Tuplesortstate *sort, LogicalTape *tape)
+{
+	if (likely(sort->num_rows > 0 && merge_key_of(sort->rows)->tape == tape))
+		return merge_key_of(sort->rows);
+	if (sort->capacity > hook->num_merge_keys)
+	{
+		Assert(sort->num_rows == 0);
+		if (hook->merge_keys != NULL)
+			pfree(hook->merge_keys);
+		hook->merge_keys =
+			MemoryContextAlloc(dj_sort_base(sort)->maincontext,
+							   sort->capacity * sizeof(DjMergeKey));
+		hook->num_merge_keys = sort->capacity;
+	}
+	return &hook->merge_keys[sort->num_rows];
+}
+
+static void
+read_tape(Tuplesortstate *sort, SortTuple *row, LogicalTape *tape,
+		  unsigned int length)
+{
+	Hook *hook = hook_of(sort);
+	DjMergeKey *key;
+
+	hook->read(sort, row, tape, length);
+	if (sort->phase == DJ_SORT_DONE_ON_TAPE)
+		return;
+	key = find_merge_key(hook, sort, tape);
+	key->tape = tape;
+	key->datum1 = row->datum1;
+	row->datum1 = PointerGetDatum(key);
+	hook->encode(hook->context, row->tuple, key);
+}
+
 void
-dj_hook_sort(Tuplesortstate *sort, DjSortCallback callback, void *context)
+dj_hook_sort(Tuplesortstate *sort, DjSortCallback callback,
+			 DjMergeCallback encode, void *context)
 {
 	Size key_bytes = dj_sort_base(sort)->nKeys * sizeof(SortSupportData);
 	Hook *hook = MemoryContextAlloc(dj_sort_base(sort)->maincontext,
 									offsetof(Hook, keys) + key_bytes);
 
 	*hook = (Hook) {.callback = callback,
+					.encode = encode,
 					.context = context,
+					.read = dj_sort_base(sort)->readtup,
 					.compare = dj_sort_base(sort)->comparetup,
 					.has_only_key = dj_sort_base(sort)->onlyKey != NULL,
 					.first_key = dj_sort_base(sort)->sortKeys[0]};
@@ -69,6 +121,8 @@ dj_hook_sort(Tuplesortstate *sort, DjSortCallback callback, void *context)
 	dj_sort_base(sort)->onlyKey = NULL;
 	dj_sort_base(sort)->haveDatum1 = false;
 	dj_sort_base(sort)->comparetup = dj_intercept_comparison;
+	if (encode != NULL)
+		dj_sort_base(sort)->readtup = read_tape;
 }
 
 static void
@@ -79,6 +133,7 @@ unhook(Tuplesortstate *sort)
 	dj_sort_base(sort)->onlyKey = hook->has_only_key ? hook->keys : NULL;
 	dj_sort_base(sort)->haveDatum1 = true;
 	dj_sort_base(sort)->comparetup = hook->compare;
+	dj_sort_base(sort)->readtup = hook->read;
 }
 
 static pg_noinline int
@@ -99,12 +154,39 @@ compare_unexpected(const SortTuple *a, const SortTuple *b,
 	return 0;
 }
 
+static pg_noinline int
+compare_past_words(const SortTuple *a, const SortTuple *b,
+				   Tuplesortstate *sort)
+{
+	SortTuple left = *a;
+	SortTuple right = *b;
+
+	left.datum1 = merge_key_of(a)->datum1;
+	right.datum1 = merge_key_of(b)->datum1;
+	return hook_of(sort)->compare(&left, &right, sort);
+}
+
+static inline int
+compare_merged(const SortTuple *a, const SortTuple *b, Tuplesortstate *sort)
+{
+	const DjMergeKey *x = merge_key_of(a);
+	const DjMergeKey *y = merge_key_of(b);
+	int count = Min(x->count, y->count);
+
+	for (int i = 0; i < count; i++)
+		if (x->words[i] != y->words[i])
+			return 2 * (x->words[i] > y->words[i]) - 1;
+	return x->is_whole && y->is_whole ? 0 : compare_past_words(a, b, sort);
+}
+
 int
 dj_intercept_comparison(const SortTuple *a, const SortTuple *b,
 						Tuplesortstate *sort)
 {
 	Hook *hook = hook_of(sort);
 
+	if (sort->is_merging && hook->encode != NULL)
+		return compare_merged(a, b, sort);
 	if (unlikely(hook->comparisons_due == 0))
 		return compare_unexpected(a, b, sort);
 	hook->comparisons_due--;
@@ -167,8 +249,8 @@ adopt_tuple(Tuplesortstate *sort, SortTuple *row, void *tuple)
 }
 #endif
 
-void
-dj_put_sort_tuple(Tuplesortstate *sort, MinimalTuple tuple)
+static pg_noinline void
+put_by_server(Tuplesortstate *sort, MinimalTuple tuple)
 {
 #if PG_VERSION_NUM >= 170000
 	tuplesort_puttuple_common(sort, &(SortTuple) {tuple}, false,
@@ -182,6 +264,27 @@ dj_put_sort_tuple(Tuplesortstate *sort, MinimalTuple tuple)
 	sort->copytup = adopt_tuple;
 	tuplesort_puttupleslot(sort, (TupleTableSlot *) tuple);
 	sort->copytup = copy;
+#endif
+}
+
+/* The server does more than this only if the array or the memory is full. */
+void
+dj_put_sort_tuple(Tuplesortstate *sort, MinimalTuple tuple)
+{
+	int64 size =
+		(int64) (PG_VERSION_NUM >= 170000 ? MAXALIGN(tuple->t_len)
+										  : GetMemoryChunkSpace(tuple));
+
+	if (unlikely(sort->num_rows >= sort->capacity - 1 ||
+				 size > sort->free_memory))
+	{
+		put_by_server(sort, tuple);
+		return;
+	}
+	sort->rows[sort->num_rows++] = (SortTuple) {tuple};
+	sort->free_memory -= size;
+#if PG_VERSION_NUM >= 170000
+	sort->tuple_memory += size;
 #endif
 }
 
@@ -205,6 +308,11 @@ reverse_rows(void *calls, Tuplesortstate *sort)
 static bool
 has_known_layout(const Tuplesortstate *sort, MemoryContext parent)
 {
+#if PG_VERSION_NUM >= 170000
+	if (sort->tuple_memory !=
+		MAXALIGN(SizeofMinimalTupleHeader) + MAXALIGN(sizeof(int32)))
+		return false;
+#endif
 	return sort->phase == DJ_SORT_LOADING && !sort->bounded &&
 		   sort->memory_limit == (int64) TEST_KILOBYTES * 1024 &&
 		   sort->num_rows == 1 && sort->capacity >= 1024 && sort->may_grow &&
@@ -230,7 +338,7 @@ test_sort(Tuplesortstate *sort, TupleTableSlot *slot)
 		return false;
 	row_size = memory - sort->free_memory;
 
-	dj_hook_sort(sort, reverse_rows, &calls);
+	dj_hook_sort(sort, reverse_rows, NULL, &calls);
 	for (int i = 1; i < TEST_ROWS; i++)
 	{
 		MemoryContext old =

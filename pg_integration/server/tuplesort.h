@@ -9,6 +9,7 @@
 #define DJ_SERVER_TUPLESORT_H
 
 #include "access/htup_details.h"
+#include "utils/logtape.h"
 #include "utils/sortsupport.h"
 #include "utils/tuplesort.h"
 
@@ -17,7 +18,8 @@ typedef enum DjSortPhase
 	DJ_SORT_LOADING,
 	DJ_SORT_KEEPING_BEST,
 	DJ_SORT_WRITING_RUNS,
-	DJ_SORT_DONE_IN_MEMORY
+	DJ_SORT_DONE_IN_MEMORY,
+	DJ_SORT_DONE_ON_TAPE
 } DjSortPhase;
 
 /* The start of the private Tuplesortstate.  dj_knows_tuplesort tests it. */
@@ -31,7 +33,7 @@ struct Tuplesortstate
 	bool unused_flag;
 	int unused_bound;
 #if PG_VERSION_NUM >= 170000
-	int64 unused_size;
+	int64 tuple_memory;
 #endif
 	int64 free_memory;
 	int64 memory_limit;
@@ -78,7 +80,9 @@ struct Tuplesortstate
 	void *unused_tapes;
 	SortTupleComparator comparetup;
 	void (*copytup)(Tuplesortstate *sort, SortTuple *row, void *source);
-	void *unused_methods[2];
+	void *unused_method;
+	void (*readtup)(Tuplesortstate *sort, SortTuple *row, LogicalTape *tape,
+					unsigned int length);
 	bool haveDatum1;
 	SortTuple *rows;
 	int num_rows;
@@ -105,13 +109,28 @@ extern bool dj_knows_tuplesort(void);
  */
 typedef void (*DjSortCallback)(void *context, Tuplesortstate *sort);
 
+/* Of two rows in a merge, the first word in which they differ decides. */
+typedef struct DjMergeKey
+{
+	LogicalTape *tape; /* that the row came from */
+	Datum datum1;
+
+	/* For a callback to fill in. */
+	int count;
+	bool is_whole; /* two such rows are tied if no word decides */
+	uint64 words[21];
+} DjMergeKey;
+
+typedef void (*DjMergeCallback)(void *context, MinimalTuple tuple,
+								DjMergeKey *key);
+
 /*
- * Has the callback stand in for each quicksort, until there is a merge.  The
- * sort abbreviates no more keys, and "datum1" means nothing meanwhile.  So it
- * must not be one that may yet start a bounded heap.
+ * Has "callback" stand in for each quicksort.  The sort abbreviates no more
+ * keys, and must be neither merging nor keeping its best rows.  Without
+ * "encode", which needs a sort of tuples, a merge removes the hook.
  */
 extern void dj_hook_sort(Tuplesortstate *sort, DjSortCallback callback,
-						 void *context);
+						 DjMergeCallback encode, void *context);
 extern int dj_intercept_comparison(const SortTuple *a, const SortTuple *b,
 								   Tuplesortstate *sort);
 
@@ -126,11 +145,12 @@ dj_sort_is_hooked(const Tuplesortstate *sort)
 extern SortTupleComparator dj_sort_comparator(const Tuplesortstate *sort);
 extern void dj_leave_sort_to_server(Tuplesortstate *sort);
 
-/* Whether the sort's tuples may be made by the caller. */
+/* Whether the caller may make the tuples.  A bounded heap would need their
+ * "datum1". */
 static inline bool
 dj_sort_takes_tuples(const Tuplesortstate *sort)
 {
-	return dj_sort_is_hooked(sort) &&
+	return dj_sort_is_hooked(sort) && !sort->bounded &&
 		   !(dj_sort_base(sort)->sortopt & TUPLESORT_ALLOWBOUNDED);
 }
 
@@ -154,17 +174,27 @@ dj_sort_bound(const Tuplesortstate *sort)
 static inline MinimalTuple
 dj_next_sorted_tuple(Tuplesortstate *sort, Size width)
 {
-	const int ahead = 24;
+	const int burst = 32;
 
 	if (sort->phase != DJ_SORT_DONE_IN_MEMORY ||
 		sort->position >= sort->num_rows)
 		return NULL;
-	if (sort->position + ahead < sort->num_rows)
-	{
-		const char *later = sort->rows[sort->position + ahead].tuple;
 
-		__builtin_prefetch(later);
-		__builtin_prefetch(later + Min(SizeofMinimalTupleHeader + width, 64));
+	/* A prefetch waits for its address to be translated.  A burst's overlap.
+	 */
+	if (sort->position % burst == 0)
+	{
+		int end =
+			(int) Min((int64) sort->position + burst + burst, sort->num_rows);
+
+		for (int64 i = (int64) sort->position + burst; i < end; i++)
+		{
+			const char *later = sort->rows[i].tuple;
+
+			__builtin_prefetch(later);
+			__builtin_prefetch(later +
+							   Min(SizeofMinimalTupleHeader + width, 64));
+		}
 	}
 	return sort->rows[sort->position++].tuple;
 }

@@ -11,7 +11,8 @@
 #define FIRST_CAPACITY 2048
 #define MOST_CAPACITY PG_INT32_MAX
 
-/* From 18 one store serves all partitions and scans, and has its own memory. */
+/* From 18 one store serves all partitions and scans, and has its own memory.
+ */
 #define STORE_IS_KEPT (PG_VERSION_NUM >= 180000)
 
 MemoryContext
@@ -63,8 +64,10 @@ dj_ledger_grow(DjStoreLedger *ledger)
 {
 	int64 room = ledger->limit - ledger->used;
 	bool doubles = ledger->used <= room;
-	double factor = doubles ? 2 : (double) ledger->limit / (double) ledger->used;
-	int64 capacity = (int64) Min((double) ledger->capacity * factor, MOST_CAPACITY);
+	double factor =
+		doubles ? 2 : (double) ledger->limit / (double) ledger->used;
+	int64 capacity =
+		(int64) Min((double) ledger->capacity * factor, MOST_CAPACITY);
 	int64 cost = array_space(capacity) - array_space(ledger->capacity);
 	bool grows = ledger->may_grow && cost > 0 && cost <= room;
 

@@ -2,9 +2,9 @@
  * tuplestore.h
  *		Knowing when a WindowAgg's tuplestore would spill, without filling one.
  *
- * From then on the node reads its input to the end of the partition, and errors
- * and row counts show that.  A ledger is told of each tuple that the node would
- * put or trim, and counts the memory as the store would.
+ * From then on the node reads its input to the end of the partition, and
+ *errors and row counts show that.  A ledger is told of each tuple that the
+ *node would put or trim, and counts the memory as the store would.
  */
 #ifndef DJ_SERVER_TUPLESTORE_H
 #define DJ_SERVER_TUPLESTORE_H
@@ -57,7 +57,8 @@ dj_ledger_trim(DjStoreLedger *ledger, MinimalTuple tuple)
 	}
 }
 
-/* What a tuple takes in the file of a store that is read "backward", or not. */
+/* What a tuple takes in the file of a store that is read "backward", or not.
+ */
 static inline int64
 dj_stored_size(MinimalTuple tuple, bool backward)
 {

@@ -8,20 +8,15 @@
  */
 #include "postgres.h"
 
-#include <math.h>
-
 #include "miscadmin.h"
 #include "port/pg_bitutils.h"
-#include "port/pg_bswap.h"
-
-#include "deformjit/Format.h"
 
 #include "sink/sort/dictionary.h"
 #include "sink/sort/encode.h"
+#include "sink/sort/images.h"
 
 #define CHUNK 128
 #define MOST_PARTS 8
-#define TOP_BIT (UINT64CONST(1) << 63)
 
 /* A dictionary is given up once it has a value for every few rows. */
 #define ROWS_PER_VALUE 4
@@ -109,82 +104,6 @@ read_chunk(const DjSortedRows *rows, const DjSortKey *key,
 		read_fields(rows->form, key->column, field, items, left, chunk);
 }
 
-/* All NaNs are equal and greatest, and so are both zeros equal. */
-static inline uint64
-float_image(double value)
-{
-	uint64 bits;
-
-	if (isnan(value))
-		return PG_UINT64_MAX;
-	if (value == 0)
-		return TOP_BIT;
-	memcpy(&bits, &value, sizeof(bits));
-	return (bits & TOP_BIT) ? ~bits : bits | TOP_BIT;
-}
-
-static inline int
-load_digit(const char *at)
-{
-	uint16 digit;
-
-	memcpy(&digit, at, sizeof(digit));
-	return digit;
-}
-
-/*
- * The weight, four digits, and whether there are more.  Sets *is_rounded if
- * other values could have the same image.
- */
-static inline uint64
-numeric_image(const char *varlena, bool *is_rounded)
-{
-	const int rank_shift = 55;
-	const int top_rank = 127;
-	const char *at = VARDATA_ANY(varlena);
-	const char *end = at + VARSIZE_ANY_EXHDR(varlena);
-	int header = load_digit(at);
-	int form = header & DJ_NUMERIC_FORM_MASK;
-	bool is_negative = form == DJ_NUMERIC_LONG_NEGATIVE;
-	uint64 magnitude = 0;
-	int rank = top_rank / 2;
-
-	if (form == DJ_NUMERIC_NAN)
-	{
-		magnitude = (uint64) top_rank << rank_shift;
-		return header == DJ_NUMERIC_NAN				? TOP_BIT + magnitude + 1
-			   : header == DJ_NUMERIC_PLUS_INFINITY ? TOP_BIT + magnitude
-													: TOP_BIT - magnitude;
-	}
-	at += sizeof(uint16);
-	if (form == DJ_NUMERIC_SHORT)
-	{
-		int sign = 1 << (DJ_NUMERIC_SHORT_WEIGHT_BITS - 1);
-
-		is_negative = (header & DJ_NUMERIC_SHORT_NEGATIVE) != 0;
-		rank += (header & (sign - 1)) - (header & sign);
-	}
-	else
-	{
-		rank += (int16) load_digit(at);
-		at += sizeof(int16);
-	}
-
-	if (at == end)
-		return TOP_BIT;
-	if (rank <= 0 || rank >= top_rank - 1)
-		magnitude = rank <= 0 ? 1 : (uint64) (top_rank - 1) << rank_shift | 1;
-	else
-	{
-		for (int i = 0; i < 4; i++, at += sizeof(uint16))
-			magnitude =
-				magnitude * DJ_NUMERIC_BASE + (at < end ? load_digit(at) : 0);
-		magnitude = (uint64) rank << rank_shift | magnitude << 1 | (at < end);
-	}
-	*is_rounded |= magnitude & 1;
-	return is_negative ? TOP_BIT - magnitude : TOP_BIT + magnitude;
-}
-
 /* A number's image is an unsigned word in the same order. */
 static void
 make_images(Part *part, Chunk *chunk)
@@ -197,7 +116,7 @@ make_images(Part *part, Chunk *chunk)
 	{
 		case DJ_KEY_SIGNED:
 			for (int i = 0; i < count; i++)
-				values[i] = ((values[i] << unused) ^ TOP_BIT) >> unused;
+				values[i] = ((values[i] << unused) ^ DJ_TOP_BIT) >> unused;
 			break;
 		case DJ_KEY_UNSIGNED:
 			for (int i = 0; i < count; i++)
@@ -206,15 +125,16 @@ make_images(Part *part, Chunk *chunk)
 		case DJ_KEY_FLOAT:
 			/* A float4 leaves the low bits of a double unused. */
 			for (int i = 0; i < count; i++)
-				values[i] = unused > 0
-								? float_image(DatumGetFloat4(values[i])) >> 29
-								: float_image(DatumGetFloat8(values[i]));
+				values[i] =
+					unused > 0
+						? dj_float_image(DatumGetFloat4(values[i])) >> 29
+						: dj_float_image(DatumGetFloat8(values[i]));
 			break;
 		default:
 			for (int i = 0; i < count; i++)
 				if (!chunk->isnull[i])
-					values[i] = numeric_image(DatumGetPointer(values[i]),
-											  &part->is_rounded);
+					values[i] = dj_numeric_image(DatumGetPointer(values[i]),
+												 &part->is_rounded);
 	}
 }
 
@@ -246,22 +166,6 @@ survey_numbers(Part *part, Chunk *chunk)
 	part->width = part->has_values ? bits_for(greatest - least) : 0;
 }
 
-static inline const char *
-string_of(const Part *part, Datum value, int *length)
-{
-	const char *bytes = DatumGetPointer(value);
-
-	*length = part->field->length;
-	if (*length > 0)
-		return bytes;
-	*length = (int) VARSIZE_ANY_EXHDR(bytes);
-	bytes = VARDATA_ANY(bytes);
-	while (part->key->kind == DJ_KEY_PADDED && *length > 0 &&
-		   bytes[*length - 1] == ' ')
-		--*length;
-	return bytes;
-}
-
 static void
 survey_strings(Part *part, const Chunk *chunk)
 {
@@ -273,7 +177,8 @@ survey_strings(Part *part, const Chunk *chunk)
 
 		if (chunk->isnull[i])
 			continue;
-		bytes = string_of(part, chunk->values[i], &length);
+		bytes =
+			dj_string_of(part->key, part->field, chunk->values[i], &length);
 		if (!part->has_values)
 		{
 			part->has_values = true;
@@ -313,12 +218,6 @@ survey_opaque(Part *part, const Chunk *chunk, int rows)
 	return count >= 0;
 }
 
-static inline bool
-is_string(const Part *part)
-{
-	return part->key->kind == DJ_KEY_BYTES || part->key->kind == DJ_KEY_PADDED;
-}
-
 static bool
 has_toasted(const Part *part, const Chunk *chunk)
 {
@@ -337,7 +236,7 @@ survey_chunk(Part *part, Chunk *chunk, int rows)
 	part->has_nulls |= chunk->has_nulls;
 	if (part->key->kind == DJ_KEY_OPAQUE)
 		return survey_opaque(part, chunk, rows);
-	if (is_string(part))
+	if (dj_key_is_string(part->key))
 		survey_strings(part, chunk);
 	else
 		survey_numbers(part, chunk);
@@ -374,8 +273,8 @@ survey(const DjSortedRows *rows, Part *parts, int num_parts,
 		}
 
 		/* Later rows could only add NULLs, so leave a bit for those. */
-		if (num_parts == 1 && is_string(parts) && parts->prefix == 0 &&
-			parts->width > 64 && done + CHUNK < count)
+		if (num_parts == 1 && dj_key_is_string(parts->key) &&
+			parts->prefix == 0 && parts->width > 64 && done + CHUNK < count)
 		{
 			parts->has_nulls = parts->is_unchecked = true;
 			break;
@@ -384,24 +283,13 @@ survey(const DjSortedRows *rows, Part *parts, int num_parts,
 	return num_parts;
 }
 
-/* A header lies before every value, so a word can be read that ends in it. */
-static inline uint64
-string_image(const char *bytes, int length)
-{
-	int used = Min(length, 8);
-	uint64 word;
-
-	memcpy(&word, bytes + used - 8, sizeof(word));
-	return used == 0 ? 0 : pg_ntoh64(word) << (64 - 8 * used);
-}
-
 /* Makes each value a word whose top "width" bits order it.  That is not 0. */
 static void
 align_images(Part *part, Chunk *chunk)
 {
 	Datum *values = chunk->values;
 
-	if (part->dictionary == NULL && !is_string(part))
+	if (part->dictionary == NULL && !dj_key_is_string(part->key))
 	{
 		uint64 least = part->least;
 		int unused = 64 - (int) part->width;
@@ -425,8 +313,9 @@ align_images(Part *part, Chunk *chunk)
 				<< (64 - part->width);
 			continue;
 		}
-		bytes = string_of(part, values[i], &length);
-		values[i] = string_image(bytes + part->prefix, length - part->prefix);
+		bytes = dj_string_of(part->key, part->field, values[i], &length);
+		values[i] =
+			dj_string_image(bytes + part->prefix, length - part->prefix);
 	}
 }
 

@@ -11,6 +11,7 @@
 
 #include "miscadmin.h"
 
+#include "sink/sort/merge.h"
 #include "sink/sort/order.h"
 
 StaticAssertDecl(sizeof(DjSortItem) == sizeof(SortTuple) &&
@@ -246,6 +247,13 @@ sort_rows(void *context, Tuplesortstate *sort)
 	dj_leave_sort_to_server(sort);
 }
 
+/* A DjMergeCallback. */
+static void
+encode_merged(void *context, MinimalTuple tuple, DjMergeKey *key)
+{
+	dj_encode_for_merge(&((DjSortOrder *) context)->rows, tuple, key);
+}
+
 void
 dj_sort_order_init(DjSortOrder *order, DjSite *site, const DjTupleForm *form,
 				   bool are_values, const DjSortKey *keys, int num_keys)
@@ -265,6 +273,10 @@ dj_sort_order_init(DjSortOrder *order, DjSite *site, const DjTupleForm *form,
 void
 dj_sort_order_attach(DjSortOrder *order, Tuplesortstate *sort)
 {
-	if (!order->has_declined && !dj_sort_is_hooked(sort))
-		dj_hook_sort(sort, sort_rows, order);
+	bool merges =
+		!order->rows.are_values && order->rows.keys[0].kind != DJ_KEY_OPAQUE;
+
+	if (!order->has_declined && !dj_sort_is_hooked(sort) &&
+		!sort->is_merging && sort->phase != DJ_SORT_KEEPING_BEST)
+		dj_hook_sort(sort, sort_rows, merges ? encode_merged : NULL, order);
 }

@@ -24,7 +24,8 @@ extern void dj_sort_order_init(DjSortOrder *order, DjSite *site,
 							   const DjTupleForm *form, bool are_values,
 							   const DjSortKey *keys, int num_keys);
 
-/* Takes over the sort's quicksorts, unless that has been found not to pay. */
+/* Takes over the sort's quicksorts and merges, unless that has been found not
+ * to pay. */
 extern void dj_sort_order_attach(DjSortOrder *order, Tuplesortstate *sort);
 
 #endif /* DJ_SINK_SORT_ORDER_H */

@@ -10,6 +10,7 @@
 
 #include "miscadmin.h"
 
+#include "sink/sort/pages.h"
 #include "sink/sort/sort.h"
 #include "sink/sort/sorter.h"
 
@@ -23,6 +24,7 @@ typedef struct Sorting
 	SortState *node;
 	DjSorter sorter;
 	DjSortOrder order;
+	DjSortPages pages;
 
 	/* For kernels. */
 	DjPipeline *pipeline; /* that was opened last */
@@ -69,21 +71,6 @@ hook(Sorting *sorting, Tuplesortstate *sort)
 	return dj_sort_takes_tuples(sort) && !sorting->node->datumSort;
 }
 
-/* Whether the first key alone puts the row after the bound. */
-static inline bool
-is_out_of_bounds(Sorting *sorting, Tuplesortstate *sort, TupleTableSlot *row)
-{
-	const SortTuple *bound = dj_sort_bound(sort);
-	Datum value;
-	bool isnull;
-
-	if (bound == NULL)
-		return false;
-	value = slot_getattr(row, sorting->sorter.keys[0].column + 1, &isnull);
-	return ApplySortComparator(value, isnull, bound->datum1, bound->isnull1,
-							   dj_sort_base(sort)->sortKeys) < 0;
-}
-
 static inline void
 put_slot(Sorting *sorting, TupleTableSlot *row)
 {
@@ -100,8 +87,13 @@ put_slot(Sorting *sorting, TupleTableSlot *row)
 			tuplesort_puttupleslot(sort, row);
 	}
 	else
-		dj_put_sort_tuple(sort, dj_copy_row(sorting->sorter.form, row,
-											dj_sort_base(sort)->tuplecontext));
+	{
+		MinimalTuple tuple = dj_copy_row(sorting->sorter.form, row,
+										 dj_sort_base(sort)->tuplecontext);
+
+		dj_map_ahead(&sorting->pages, sort, tuple);
+		dj_put_sort_tuple(sort, tuple);
+	}
 }
 
 static bool
@@ -111,7 +103,8 @@ take(DjSink *sink, TupleTableSlot *row)
 
 	if (!is_ready(sorting))
 		return false;
-	if (is_out_of_bounds(sorting, sorting->node->tuplesortstate, row))
+	if (dj_is_out_of_bounds(sorting->node->tuplesortstate,
+							sorting->sorter.keys, row))
 		dj_site_credit(sorting->sorter.site, 1);
 	else
 		put_slot(sorting, row);
@@ -280,7 +273,7 @@ end(DjSink *sink)
 	Sorting *sorting = (Sorting *) sink;
 	Tuplesortstate *sort = sorting->node->tuplesortstate;
 
-	if (sorting->sorter.keys != NULL && sort->phase != DJ_SORT_KEEPING_BEST &&
+	if (sorting->sorter.keys != NULL &&
 		sort->num_rows >= sorting->sorter.fewest_rows)
 		dj_sort_order_attach(&sorting->order, sort);
 }

@@ -30,7 +30,8 @@ init_shift(DjWindowFunction *function, const WindowFunc *call, int direction)
 		return false;
 
 	/* The server negates it in 32 bits. */
-	function->offset = (int32) (function->offset * DatumGetInt32(offset->constvalue));
+	function->offset =
+		(int32) (function->offset * DatumGetInt32(offset->constvalue));
 	return true;
 }
 

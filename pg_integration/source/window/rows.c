@@ -131,7 +131,8 @@ static inline void
 show_storage(DjWindowRows *rows)
 {
 	if (unlikely(rows->node->ss.ps.instrument != NULL))
-		dj_show_storage(store_of(rows), Max(rows->ledger.peak, rows->file_size),
+		dj_show_storage(store_of(rows),
+						Max(rows->ledger.peak, rows->file_size),
 						rows->has_spilled);
 }
 
@@ -235,7 +236,8 @@ read_partition(DjWindowRows *rows)
 	if (tuple != NULL &&
 		(rows->partition.count == 0 ||
 		 dj_window_keys_match(rows, &rows->partition,
-							  rows->ring[(rows->held - 1) & rows->mask], tuple)))
+							  rows->ring[(rows->held - 1) & rows->mask],
+							  tuple)))
 		return tuple;
 	rows->next_partition = tuple;
 	rows->is_complete = true;

@@ -66,7 +66,8 @@ start_partition(Window *window)
 			dj_window_start(&window->functions[i]);
 }
 
-/* After a failed condition, the node reads the rest of the partition at once. */
+/* After a failed condition, the node reads the rest of the partition at once.
+ */
 static pg_noinline void
 pass_through(Window *window)
 {
@@ -141,11 +142,12 @@ compute_plain(Window *window, int number)
 
 	if (function->kind == DJ_WINDOW_SHIFT)
 	{
-		dj_window_shift(function, rows,
-						other >= 0 && dj_window_has_row(rows, other)
-							? dj_window_row(rows, FIRST_FUNCTION_READER + number, other)
-							: NULL,
-						window->current);
+		dj_window_shift(
+			function, rows,
+			other >= 0 && dj_window_has_row(rows, other)
+				? dj_window_row(rows, FIRST_FUNCTION_READER + number, other)
+				: NULL,
+			window->current);
 		return;
 	}
 	*function->isnull = false;
@@ -290,7 +292,8 @@ reads_unseen(const WindowAggState *node)
 
 	return IsA(input, SortState) && input->instrument == NULL &&
 		   dj_sort_keys((const Sort *) input->plan) != NULL &&
-		   (node->runcondition == NULL || has_silent_outputs(node->ss.ps.plan));
+		   (node->runcondition == NULL ||
+			has_silent_outputs(node->ss.ps.plan));
 }
 
 static FrameEnd
