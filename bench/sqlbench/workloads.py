@@ -172,6 +172,23 @@ def _numeric(size: Size) -> Workload:
     return _built_in("numeric", queries[:: 7 if size.quick else 1], rows=size.rows)
 
 
+def _unvacuumed(size: Size) -> Workload:
+    texts = {
+        "sum": "SELECT sum(quantity) FROM {}",
+        "filter": "SELECT * FROM {} WHERE quantity = 0",
+        "numeric": "SELECT sum(price * quantity) FROM {} WHERE day >= '2025-01-01'",
+        "groups": "SELECT shop, count(*), avg(price) FROM {} GROUP BY shop",
+        "bitmap": "SELECT sum(price) FROM {} WHERE shop < 5",
+        "index": f"SELECT sum(price) FROM {{}} WHERE id < {size.rows // 10}",
+    }
+    queries = [
+        Query(table, name, sql.format(table))
+        for table in ("vacuumed", "unvacuumed")
+        for name, sql in texts.items()
+    ]
+    return _built_in("unvacuumed", queries, rows=size.rows)
+
+
 def _traps(_: Size) -> Workload:
     texts = {
         "partitions": "SELECT kind, count(*), sum(amount), max(note) FROM parted"
@@ -257,6 +274,7 @@ WORKLOADS: dict[str, Callable[[Size], Workload]] = {
     "merges": _merges,
     "numeric": _numeric,
     "calls": _calls,
+    "unvacuumed": _unvacuumed,
     "app": _app,
     "slower": _slower,
     "traps": _traps,

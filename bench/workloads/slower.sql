@@ -67,6 +67,8 @@ CREATE TABLE unsorted AS SELECT i AS a, abs(hashint4(i)) AS r, repeat('x', abs(h
 CREATE TABLE scattered AS SELECT i * 7919 % 100003 AS k, i % 10 AS d, i AS a FROM generate_series(1, 100000) i;
 CREATE INDEX ON scattered (k);
 CREATE INDEX ON scattered (d, k);
+CREATE TABLE sparse_index AS SELECT i AS k, i AS a FROM generate_series(1, 100000) i;
+CREATE INDEX ON sparse_index (k) WITH (fillfactor = 50);
 
 VACUUM (FREEZE, ANALYZE);
 \endif
@@ -140,3 +142,5 @@ INSERT INTO slower VALUES ('loop_returns_every_pair', 2, 'SELECT t.a, d.x FROM t
 INSERT INTO slower VALUES ('loop_over_changing_rows', 2, 'SELECT sum((SELECT count(*) FROM generate_series(1, 9) g LEFT JOIN (SELECT * FROM (VALUES (1), (2), (3)) v (x) WHERE x <> o.a OFFSET 0) d ON g < d.x)) FROM outer_rows o');
 INSERT INTO slower VALUES ('not_in_toasted_values', 2, 'SELECT count(*) FROM keys WHERE s NOT IN (SELECT s FROM compressed WHERE a < 50)');
 INSERT INTO slower VALUES ('not_in_many_values_for_few_rows', 2, 'SELECT count(*) FROM rules WHERE a NOT IN (SELECT a FROM triples)');
+INSERT INTO slower VALUES ('subquery_of_one_tiny_scan', 2, 'SELECT (SELECT x FROM dim WHERE x <= o.a LIMIT 1) FROM outer_rows o OFFSET 20000');
+INSERT INTO slower VALUES ('lookups_in_cached_leaves', 2, 'SELECT sum((SELECT a FROM sparse_index WHERE k = o.a % 131 * 200)) FROM outer_rows o');

@@ -97,8 +97,6 @@ read_page(DjSearchKey *key, BlockNumber block, int access, bool is_far_leaf)
 	const char *page = dj_prefetch_block(buffers, block);
 	Buffer buffer;
 
-	if (page != NULL)
-		__builtin_prefetch(page + BLCKSZ - 1);
 	if (page != NULL && is_far_leaf)
 		dj_prefetch_bytes(page, BLCKSZ);
 	buffer =

@@ -151,19 +151,20 @@ dj_memory_copy(const DjMemory *memory, const void *bytes, Size length)
 	return memcpy(MemoryContextAlloc(memory->context, length), bytes, length);
 }
 
-void *
-dj_plan_node_slot(DjQuery *query, const Plan *node, Size size)
+bool
+dj_node_had_kernel(DjQuery *query, const Plan *node)
 {
-	DjMemoKey key = {DJ_MEMO_NODE, sizeof(node->plan_node_id),
-					 &node->plan_node_id};
-	DjMemory *memory =
-		size > 0 ? dj_plan_memory(query) : find_plan_memory(query);
-	void *slot = memory ? dj_recall(memory, key) : NULL;
+	const DjMemory *memory = find_plan_memory(query);
 
-	if (slot == NULL && size > 0)
-	{
-		slot = MemoryContextAllocZero(memory->context, size);
-		dj_remember(memory, key, slot);
-	}
-	return slot;
+	return memory != NULL && bms_is_member(node->plan_node_id, memory->nodes);
+}
+
+void
+dj_note_node_kernel(DjQuery *query, const Plan *node)
+{
+	DjMemory *memory = dj_plan_memory(query);
+	MemoryContext old = MemoryContextSwitchTo(memory->context);
+
+	memory->nodes = bms_add_member(memory->nodes, node->plan_node_id);
+	MemoryContextSwitchTo(old);
 }

@@ -13,6 +13,7 @@ typedef struct DjMemory
 {
 	MemoryContext context; /* for whatever the table leads to */
 	struct memo_hash *table;
+	Bitmapset *nodes; /* that kernels have taken rows to */
 } DjMemory;
 
 typedef enum DjMemoKind
@@ -20,7 +21,6 @@ typedef enum DjMemoKind
 	DJ_MEMO_TREE,
 	DJ_MEMO_EXPRESSION,
 	DJ_MEMO_PROGRAM,
-	DJ_MEMO_NODE,
 	DJ_MEMO_SPANS
 } DjMemoKind;
 
@@ -47,10 +47,8 @@ extern void dj_remember(DjMemory *memory, DjMemoKey key, void *value);
 extern void *dj_memory_copy(const DjMemory *memory, const void *bytes,
 							Size length);
 
-/*
- * Memory for one plan node that starts as zeros and lasts as long as the plan.
- * With a size of 0 it makes nothing, and returns NULL unless there is some.
- */
-extern void *dj_plan_node_slot(DjQuery *query, const Plan *node, Size size);
+/* Whether a kernel has taken rows to this node, in any run of the plan. */
+extern bool dj_node_had_kernel(DjQuery *query, const Plan *node);
+extern void dj_note_node_kernel(DjQuery *query, const Plan *node);
 
 #endif /* DJ_KERNEL_PLAN_H */

@@ -17,6 +17,7 @@
 
 #include "lower/borrow.h"
 #include "lower/lowering.h"
+#include "server/restart.h"
 #include "server/steps.h"
 
 /* What a node's own steps read. */
@@ -44,6 +45,8 @@ typedef struct BorrowedCall
 	ExprState *interpreter;
 	const DjSpan *span;
 	ExprContext *econtext;
+	SubPlanState *subquery;
+	PlanState *restarter; /* for its plan, or NULL */
 	bool has_own_context;
 	bool is_varlena;
 	bool isnull;
@@ -224,6 +227,11 @@ dj_borrow(DjLowering *lowering, const Node *node, DjType type)
 	if (!dj_span_is_immutable(lowering->interpreter, span))
 		call.flags |= DJ_TREE_USER_CODE;
 
+	/* Only a kernel restarts a subquery cheaply, so that is worth one. */
+	if (IsA(node, SubPlan) &&
+		dj_can_restart_subquery(dj_subquery_of(lowering->interpreter, span)))
+		call.flags |= DJ_TREE_COMPUTES;
+
 	/* Of other nodes the signature says too little to tell equal ones. */
 	if (IsA(node, CoerceViaIO))
 	{
@@ -252,6 +260,20 @@ dj_window_result(DjLowering *lowering, const WindowFunc *function)
 	return span ? dj_window_number(lowering->interpreter, span) : -1;
 }
 
+/* An error leaves the restarter in place, but it also ends the plan. */
+static inline void
+run_own_steps(BorrowedCall *call)
+{
+	PlanState *plan = call->restarter ? call->subquery->planstate : NULL;
+
+	if (plan != NULL)
+		call->subquery->planstate = call->restarter;
+	dj_run_steps(call->interpreter, call->span->own, call->span->end,
+				 call->econtext);
+	if (plan != NULL)
+		call->subquery->planstate = plan;
+}
+
 static DJDatum
 run_borrowed(void *info)
 {
@@ -267,7 +289,7 @@ run_borrowed(void *info)
 		*call->cells[i].value = call->arguments[i].value;
 		*call->cells[i].isnull = call->arguments[i].isnull;
 	}
-	dj_run_steps(call->interpreter, span->own, span->end, call->econtext);
+	run_own_steps(call);
 
 	if ((call->isnull = *span->result.isnull))
 		return 0;
@@ -332,6 +354,11 @@ dj_make_borrowed_call(DjQuery *query, const DjTree *tree,
 	call->is_varlena = tree->type.kind == DJ_TEXT;
 	call->count = count;
 	call->cells = cells;
+	if (IsA(span->node, SubPlan))
+	{
+		call->subquery = dj_subquery_of(origin->interpreter, span);
+		call->restarter = dj_make_restarter(call->subquery);
+	}
 	foreach (cell, span->operands)
 		*cells++ = ((const DjSpan *) lfirst(cell))->result;
 

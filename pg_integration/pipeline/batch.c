@@ -75,10 +75,9 @@ is_known(const DjPipeline *pipeline)
 {
 	const DjPipeline *sibling = pipeline->sink->latest;
 
-	return sibling != NULL
-			   ? sibling->site.image != NULL
-			   : dj_plan_node_slot(pipeline->site.query,
-								   pipeline->sink->node->plan, 0) != NULL;
+	return sibling != NULL ? sibling->site.image != NULL
+						   : dj_node_had_kernel(pipeline->site.query,
+												pipeline->sink->node->plan);
 }
 
 /* A sink takes all rows, so these are as good as seen when a look is cheap. */
@@ -181,7 +180,7 @@ begin_kernel(DjBatch *batch, DjPipeline *pipeline, int rows)
 	pipeline->frame->base.run->stride = MaxHeapTuplesPerPage;
 	pipeline->site.rows += rows;
 	if (pipeline->site.pages++ == 0 && pipeline->sink != NULL)
-		dj_plan_node_slot(pipeline->site.query, pipeline->sink->node->plan, 1);
+		dj_note_node_kernel(pipeline->site.query, pipeline->sink->node->plan);
 	if (pipeline->sink != NULL)
 		return;
 

@@ -169,6 +169,41 @@ is_between_pages(const BitmapHeapScanState *node)
 }
 
 /*
+ * ExecReScan for the node alone, without the system call for the table's size.
+ * Returns false unless its last pass was ours, and had only a list.
+ */
+bool
+dj_bitmap_restart(BitmapHeapScanState *node)
+{
+	HeapScanDesc heap = (HeapScanDesc) node->ss.ss_currentScanDesc;
+
+	if (!node->initialized || node->tbm != NULL || node->pstate != NULL)
+		return false;
+	if (node->ss.ps.instrument != NULL)
+		InstrEndLoop(node->ss.ps.instrument);
+	ReScanExprContext(node->ss.ps.ps_ExprContext);
+	if (BufferIsValid(heap->rs_cbuf))
+		ReleaseBuffer(heap->rs_cbuf);
+	heap->rs_cbuf = InvalidBuffer;
+	heap->rs_cblock = 0;
+	heap->rs_cindex = heap->rs_ntuples = 0;
+	node->initialized = false;
+	ExecScanReScan(&node->ss);
+	return true;
+}
+
+/* The server's own rescan leaves no block, and has just taken the size. */
+static void
+update_size(DjBitmapScan *scan)
+{
+	HeapScanDesc heap = (HeapScanDesc) scan->node->ss.ss_currentScanDesc;
+
+	if (heap->rs_cblock != InvalidBlockNumber &&
+		(!scan->has_list || dj_tids_reach(&scan->tids, heap->rs_nblocks)))
+		heap->rs_nblocks = RelationGetNumberOfBlocks(heap->rs_base.rs_rd);
+}
+
+/*
  * Starts a pass, or returns false if the server must return the next row. Only
  * the server can start a parallel one.
  */
@@ -186,8 +221,10 @@ dj_bitmap_take_over(DjBitmapScan *scan)
 	if (!node->initialized)
 	{
 		begin_scan(node);
-		node->tbm = dj_find_matches(node, &scan->tids);
+		node->tbm =
+			dj_find_matches(node, &scan->tids, &scan->scout, &scan->buffers);
 		scan->has_list = node->tbm == NULL;
+		update_size(scan);
 		if (!scan->has_list)
 			begin_iterating(node);
 		node->initialized = true;

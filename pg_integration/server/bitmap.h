@@ -29,6 +29,7 @@ typedef struct DjBitmapScan
 	HeapScanDesc heap; /* has the present page, and its visible rows */
 	bool needs_recheck;
 	DjBuffers buffers;
+	DjScout scout;
 
 	/* The rest is bitmap.c's.  Places in the queue count from the start. */
 	DjBitmapPage *queue; /* pages on their way from memory or disk */
@@ -50,6 +51,7 @@ dj_bitmap_has_started(const BitmapHeapScanState *node)
 	return node->initialized;
 }
 
+extern bool dj_bitmap_restart(BitmapHeapScanState *node);
 extern bool dj_bitmap_take_over(DjBitmapScan *scan);
 extern bool dj_bitmap_turn_page(DjBitmapScan *scan, int64 demand);
 extern void dj_bitmap_free_memory(DjBitmapScan *scan);

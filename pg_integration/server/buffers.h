@@ -74,7 +74,8 @@ dj_shared_page(Buffer buffer)
 
 /*
  * Asks the processor for what pinning a block will touch.  Returns its likely
- * page, which may hold anything, or NULL.
+ * page, which may hold anything, or NULL.  A page lies in two of the system's,
+ * and both addresses are best translated at once.
  */
 static inline const char *
 dj_prefetch_block(const DjBuffers *buffers, BlockNumber block)
@@ -85,6 +86,7 @@ dj_prefetch_block(const DjBuffers *buffers, BlockNumber block)
 		return NULL;
 	__builtin_prefetch(GetBufferDescriptor(guess - 1), 1);
 	__builtin_prefetch(dj_shared_page(guess));
+	__builtin_prefetch(dj_shared_page(guess) + BLCKSZ - 1);
 	return dj_shared_page(guess);
 }
 

@@ -101,7 +101,7 @@ dj_heap_rows_read(HeapScanDesc scan, int64 *otherwise)
 #endif
 }
 
-/* Counts the visible rows of a bitmap scan. */
+/* Counts visible rows: for the table of a bitmap scan, or for an index. */
 static inline void
 dj_heap_count_fetches(Relation table, int rows)
 {

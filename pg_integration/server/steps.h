@@ -52,6 +52,12 @@ dj_window_number(const ExprState *state, const DjSpan *span)
 	return state->steps[span->own].d.window_func.wfstate->wfuncno;
 }
 
+static inline SubPlanState *
+dj_subquery_of(const ExprState *state, const DjSpan *span)
+{
+	return state->steps[span->end - 1].d.subplan.sstate;
+}
+
 /*
  * Whether one of its node's subplans runs it.  It then gets a row that is
  * deformed already, and perhaps in a slot that holds no tuple.

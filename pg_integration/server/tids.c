@@ -74,7 +74,8 @@ append(DjTids *tids, const ItemPointerData *tid, int longest,
 
 /* The bitmap of a list that grows too long gets the same TIDs, in order. */
 TIDBitmap *
-dj_find_matches(BitmapHeapScanState *node, DjTids *tids)
+dj_find_matches(BitmapHeapScanState *node, DjTids *tids, DjScout *scout,
+				const DjBuffers *table)
 {
 	PlanState *child = outerPlanState(node);
 	BitmapIndexScanState *index = (BitmapIndexScanState *) child;
@@ -95,12 +96,17 @@ dj_find_matches(BitmapHeapScanState *node, DjTids *tids)
 	if (child->instrument != NULL)
 		InstrStartNode(child->instrument);
 
+	dj_scout_search(scout, index->biss_ScanDesc, index->biss_ScanKeys,
+					index->biss_NumScanKeys, table);
+
 	/* A btree expects a scan that returns single matches to have its table. */
 	index->biss_ScanDesc->heapRelation = node->ss.ss_currentRelation;
 	for (;
 		 (tid = index_getnext_tid(index->biss_ScanDesc, ForwardScanDirection));
 		 count++)
 	{
+		if (count == 0)
+			dj_scout_review(scout, index->biss_ScanDesc);
 		if (bitmap == NULL &&
 			append(tids, tid, longest, child->state->es_query_cxt))
 			continue;
@@ -109,6 +115,7 @@ dj_find_matches(BitmapHeapScanState *node, DjTids *tids)
 		tbm_add_tuples(bitmap, tid, 1, false);
 	}
 	index->biss_ScanDesc->heapRelation = NULL;
+	dj_scout_review(scout, index->biss_ScanDesc);
 
 	if (bitmap == NULL)
 		sort_items(tids->items, tids->count);

@@ -11,6 +11,8 @@
 
 #include "nodes/execnodes.h"
 
+#include "server/scout.h"
+
 typedef struct DjTids
 {
 	uint64 *items; /* a block over 16 bits of line */
@@ -21,10 +23,18 @@ typedef struct DjTids
 
 /* Runs the node's child.  Returns its bitmap, or NULL if the list has it all.
  */
-extern TIDBitmap *dj_find_matches(BitmapHeapScanState *node, DjTids *tids);
+extern TIDBitmap *dj_find_matches(BitmapHeapScanState *node, DjTids *tids,
+								  DjScout *scout, const DjBuffers *table);
 
 /* Empties what is left of the list into a new bitmap. */
 extern TIDBitmap *dj_tids_to_bitmap(DjTids *tids);
+
+/* Whether any is in this block or a later one. */
+static inline bool
+dj_tids_reach(const DjTids *tids, BlockNumber block)
+{
+	return tids->count > 0 && tids->items[tids->count - 1] >> 16 >= block;
+}
 
 /* Takes the next block's lines and returns how many, or 0 at the end. */
 static inline int

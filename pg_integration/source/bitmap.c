@@ -157,6 +157,8 @@ fetch_first(DjNode *node)
 		(DjQuery *) state->ss.ps.state->es_jit, sizeof(BitmapSource));
 
 	source->scan.node = state;
+	source->scan.scout.is_eager =
+		((DjQuery *) state->ss.ps.state->es_jit)->eager;
 	dj_buffers_init(&source->scan.buffers, state->ss.ss_currentRelation);
 	dj_batch_init(&source->exact, node, &dj_table_methods,
 				  dj_scanned_desc(node->state));

@@ -5,35 +5,26 @@
  * A run is the matches that follow each other on one heap page.  They are
  * checked under one lock, and go to the kernel as a page.  Most of a scan's
  * time is waiting for memory, so the rows of the next few matches are fetched
- * side by side.  The index moves only as rows are consumed, and each returned
- * row leaves the scan as the server would have.
+ * side by side.
  */
 #include "postgres.h"
 
-#include "miscadmin.h"
-
 #include "server/heap.h"
-#include "server/index.h"
 #include "server/visibility.h"
 #include "source/index.h"
-#include "source/table.h"
+#include "source/runs.h"
 
 /* About as many pages as a processor can wait for at once. */
 #define MAX_PREFETCH 24
 
 typedef struct IndexSource
 {
-	DjBatch batch;
-	IndexScanDesc scan;
+	DjRuns runs;
 	TupleTableSlot *slot;
-	ScanDirection order;
 	bool sees_matches;
 	bool is_moving; /* forward, and we were the last to move it */
 	DjBuffers buffers;
-
-	DjMatches matches; /* from the run's first row on */
-	int taken;		   /* rows of the run that the index has returned */
-	int prefetched;	   /* matches after those */
+	int prefetched; /* matches after those that the index has returned */
 	BlockNumber block;
 	OffsetNumber lines[MaxHeapTuplesPerPage];
 } IndexSource;
@@ -50,7 +41,7 @@ prefetch_rows(IndexSource *source, int most)
 
 	for (; count < most; count++)
 	{
-		const ItemPointerData *tid = dj_match_tid(source->matches, count);
+		const ItemPointerData *tid = dj_match_tid(source->runs.matches, count);
 
 		if (ItemPointerGetBlockNumberNoCheck(tid) != last)
 		{
@@ -65,14 +56,14 @@ prefetch_rows(IndexSource *source, int most)
 	for (int i = 0; i < count; i++)
 		if (pages[i] != NULL)
 			dj_prefetch_row(pages[i],
-							dj_match_tid(source->matches, i)->ip_posid);
+							dj_match_tid(source->runs.matches, i)->ip_posid);
 	source->prefetched = count;
 }
 
 static Buffer
 pin_block(IndexSource *source, BlockNumber block)
 {
-	Buffer *buffer = dj_index_heap_buffer(source->scan);
+	Buffer *buffer = dj_index_heap_buffer(source->runs.scan);
 
 	if (BufferIsValid(*buffer))
 	{
@@ -94,7 +85,7 @@ pin_block(IndexSource *source, BlockNumber block)
 static int
 list_run(IndexSource *source, Buffer buffer, int most)
 {
-	IndexScanDesc scan = source->scan;
+	IndexScanDesc scan = source->runs.scan;
 	Page page = BufferGetPage(buffer);
 	bool all_dead = false;
 	int count = 0;
@@ -108,7 +99,8 @@ list_run(IndexSource *source, Buffer buffer, int most)
 	else
 		for (count = 1; count < most; count++)
 		{
-			const ItemPointerData *tid = dj_match_tid(source->matches, count);
+			const ItemPointerData *tid =
+				dj_match_tid(source->runs.matches, count);
 
 			if (ItemPointerGetBlockNumberNoCheck(tid) != source->block)
 				break;
@@ -123,9 +115,10 @@ list_run(IndexSource *source, Buffer buffer, int most)
 }
 
 static inline TupleTableSlot *
-store_row(IndexSource *source, int row)
+store_row(DjRuns *runs, int row)
 {
-	IndexScanDesc scan = source->scan;
+	IndexSource *source = (IndexSource *) runs;
+	IndexScanDesc scan = source->runs.scan;
 
 	ItemPointerSetOffsetNumber(&scan->xs_heaptid, source->lines[row]);
 	return dj_heap_store_line(source->slot, scan->heapRelation,
@@ -137,27 +130,24 @@ store_row(IndexSource *source, int row)
 static pg_noinline bool
 passes_recheck(IndexSource *source)
 {
-	IndexScanState *node = (IndexScanState *) source->batch.node->state;
+	IndexScanState *node = (IndexScanState *) source->runs.batch.node->state;
 	ExprContext *econtext = node->ss.ps.ps_ExprContext;
 
-	econtext->ecxt_scantuple = store_row(source, 0);
+	econtext->ecxt_scantuple = store_row(&source->runs, 0);
 	if (ExecQualAndReset(node->indexqualorig, econtext))
 		return true;
 	InstrCountFiltered2(node, 1);
 	return false;
 }
 
-/* Returns false at the end. */
-static bool
-find_run(IndexSource *source)
+static int
+find_run(DjRuns *runs, int ahead)
 {
-	DjBatch *batch = &source->batch;
-	IndexScanDesc scan = source->scan;
-	int ahead =
-		(int) Min(2 * dj_batch_demand(batch) + 1, MaxHeapTuplesPerPage);
+	IndexSource *source = (IndexSource *) runs;
+	IndexScanDesc scan = runs->scan;
 	ItemPointer tid;
 
-	while ((tid = index_getnext_tid(scan, source->order)) != NULL)
+	while ((tid = dj_next_match(runs)) != NULL)
 	{
 		int most = 1;
 		Buffer buffer;
@@ -165,63 +155,60 @@ find_run(IndexSource *source)
 
 		if (source->sees_matches)
 		{
-			source->matches = dj_index_matches(scan, source->order);
-			most = Min(source->matches.count, ahead);
+			source->runs.matches = dj_index_matches(scan, source->runs.order);
+			most = Min(source->runs.matches.count, ahead);
 			if (source->prefetched <= 0)
 				prefetch_rows(source, most);
 			source->prefetched--;
 		}
 		buffer = pin_block(source, ItemPointerGetBlockNumber(tid));
 		count = list_run(source, buffer, most);
-		CHECK_FOR_INTERRUPTS();
 		if (count == 0)
 			continue;
 
 		pgstat_count_heap_fetch(scan->indexRelation);
 		if (unlikely(scan->xs_recheck) && !passes_recheck(source))
 			continue;
-		source->taken = 1;
-		batch->page.data = batch->page.next = BufferGetPage(buffer);
-		dj_batch_enter(batch, 0, count);
-		return true;
+		runs->batch.page.data = runs->batch.page.next = BufferGetPage(buffer);
+		return count;
 	}
-	return false;
+	return 0;
 }
 
-/* Moves the index past the rows that the batch has consumed. */
 static inline void
-catch_up(IndexSource *source)
+count_fetches(DjRuns *runs, int matches)
 {
-	for (; source->taken < source->batch.page.first; source->taken++)
-	{
-		dj_index_take(source->scan, source->order, source->matches,
-					  source->taken);
-		pgstat_count_heap_fetch(source->scan->indexRelation);
-		source->prefetched--;
-	}
+	dj_heap_count_fetches(runs->scan->indexRelation, matches);
+	((IndexSource *) runs)->prefetched -= matches;
 }
 
 static void
 begin_pass(IndexSource *source)
 {
-	source->scan = dj_index_scan((IndexScanState *) source->batch.node->state);
+	IndexScanState *node = (IndexScanState *) source->runs.batch.node->state;
+
+	source->runs.scan = dj_index_scan(node);
+	if (source->sees_matches)
+		dj_scout_search(&source->runs.scout, source->runs.scan,
+						node->iss_ScanKeys, node->iss_NumScanKeys,
+						&source->buffers);
 	source->is_moving = true;
 	source->prefetched = 0;
-	if (BufferIsValid(*dj_index_heap_buffer(source->scan)))
+	if (BufferIsValid(*dj_index_heap_buffer(source->runs.scan)))
 		source->block =
-			BufferGetBlockNumber(*dj_index_heap_buffer(source->scan));
-	dj_batch_start(&source->batch);
+			BufferGetBlockNumber(*dj_index_heap_buffer(source->runs.scan));
+	dj_batch_start(&source->runs.batch);
 }
 
 static TupleTableSlot *
 end_pass(IndexSource *source)
 {
-	IndexScanState *node = (IndexScanState *) source->batch.node->state;
+	IndexScanState *node = (IndexScanState *) source->runs.batch.node->state;
 
 	source->is_moving = false;
 	node->iss_ReachedEnd = true;
-	dj_batch_finish(&source->batch);
-	if (source->batch.pass == 1)
+	dj_batch_finish(&source->runs.batch);
+	if (source->runs.batch.pass == 1)
 		dj_report_reads(&source->buffers);
 	return dj_output_end(&node->ss.ps);
 }
@@ -229,9 +216,10 @@ end_pass(IndexSource *source)
 static TupleTableSlot *
 fetch(DjNode *node)
 {
+	static const DjRunMethods methods = {find_run, count_fetches, store_row};
 	IndexSource *source = node->source;
-	DjBatch *batch = &source->batch;
 	PlanState *state = node->state;
+	TupleTableSlot *row;
 
 	if (unlikely(!ScanDirectionIsForward(state->state->es_direction)))
 	{
@@ -239,45 +227,24 @@ fetch(DjNode *node)
 		return node->stock(state);
 	}
 	if (!source->is_moving ||
-		!BufferIsValid(*dj_index_heap_buffer(source->scan)))
+		!BufferIsValid(*dj_index_heap_buffer(source->runs.scan)))
 		begin_pass(source);
-
-	for (;;)
-	{
-		TupleTableSlot *output;
-		bool passed;
-		int row;
-
-		CHECK_FOR_INTERRUPTS();
-		dj_reset_memory(state->ps_ExprContext->ecxt_per_tuple_memory);
-		if (batch->page.first == batch->end && !find_run(source))
-			return end_pass(source);
-		row = dj_batch_next(batch, &passed);
-		catch_up(source);
-		if (row >= 0 &&
-			(output = dj_output_row(batch, store_row(source, row), passed)))
-			return output;
-	}
+	row = dj_next_of_runs(&source->runs, &methods);
+	return row != NULL ? row : end_pass(source);
 }
 
 static TupleTableSlot *
 fetch_first(DjNode *node)
 {
 	IndexScanState *state = (IndexScanState *) node->state;
-	IndexSource *source = dj_query_alloc(
-		(DjQuery *) state->ss.ps.state->es_jit, sizeof(IndexSource));
+	IndexSource *source =
+		dj_make_runs(node, sizeof(IndexSource),
+					 ((IndexScan *) state->ss.ps.plan)->indexorderdir);
 
 	source->slot = state->ss.ss_ScanTupleSlot;
-	source->order = ScanDirectionIsBackward(
-						((IndexScan *) state->ss.ps.plan)->indexorderdir)
-						? BackwardScanDirection
-						: ForwardScanDirection;
 	source->sees_matches = dj_can_see_matches(state->iss_RelationDesc);
 	dj_buffers_init(&source->buffers, state->ss.ss_currentRelation);
-	dj_batch_init(&source->batch, node, &dj_table_methods,
-				  dj_scanned_desc(node->state));
-	source->batch.page.visible = source->lines;
-	node->source = source;
+	source->runs.batch.page.visible = source->lines;
 	node->fetch = fetch;
 	return fetch(node);
 }

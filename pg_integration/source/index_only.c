@@ -4,16 +4,14 @@
  *
  * An index stores columns as a heap does, behind another header.  So a leaf's
  * matches are copied into a heap page of our own, which any page kernel can
- * read.  The index moves only as rows are consumed.
+ * read.
  */
 #include "postgres.h"
 
 #include "access/visibilitymap.h"
-#include "miscadmin.h"
 
-#include "server/index.h"
 #include "source/index.h"
-#include "source/table.h"
+#include "source/runs.h"
 
 /* The line pointers, and room for any one index tuple with a heap's header. */
 #define MAX_RUN 128
@@ -22,12 +20,7 @@
 
 typedef struct IndexOnlySource
 {
-	DjBatch batch;
-	IndexScanDesc scan;
-	ScanDirection order;
-
-	DjMatches matches; /* from the run's first row on */
-	int taken;		   /* rows of the run that the index has returned */
+	DjRuns runs;
 	char *copy;
 	OffsetNumber lines[MAX_RUN];
 } IndexOnlySource;
@@ -35,13 +28,13 @@ typedef struct IndexOnlySource
 static inline IndexOnlyScanState *
 state_of(const IndexOnlySource *source)
 {
-	return (IndexOnlyScanState *) source->batch.node->state;
+	return (IndexOnlyScanState *) source->runs.batch.node->state;
 }
 
 static inline bool
 is_visible_to_all(IndexOnlySource *source, BlockNumber block)
 {
-	return VM_ALL_VISIBLE(source->scan->heapRelation, block,
+	return VM_ALL_VISIBLE(source->runs.scan->heapRelation, block,
 						  &state_of(source)->ioss_VMBuffer);
 }
 
@@ -52,10 +45,10 @@ is_visible(IndexOnlySource *source)
 	IndexOnlyScanState *node = state_of(source);
 
 	if (is_visible_to_all(
-			source, ItemPointerGetBlockNumber(&source->scan->xs_heaptid)))
+			source, ItemPointerGetBlockNumber(&source->runs.scan->xs_heaptid)))
 		return true;
 	InstrCountTuples2(node, 1);
-	if (!index_fetch_heap(source->scan, node->ioss_TableSlot))
+	if (!index_fetch_heap(source->runs.scan, node->ioss_TableSlot))
 		return false;
 	ExecClearTuple(node->ioss_TableSlot);
 	return true;
@@ -91,7 +84,7 @@ copy_row(char *page, Size start, int row, IndexTuple from, int columns)
 static int
 copy_run(IndexOnlySource *source, int most)
 {
-	IndexScanDesc scan = source->scan;
+	IndexScanDesc scan = source->runs.scan;
 	BlockNumber checked = InvalidBlockNumber;
 	Size end = FIRST_ROW;
 	int count = 0;
@@ -99,7 +92,7 @@ copy_run(IndexOnlySource *source, int most)
 	for (; count < most; count++)
 	{
 		BlockNumber block = ItemPointerGetBlockNumberNoCheck(
-			dj_match_tid(source->matches, count));
+			dj_match_tid(source->runs.matches, count));
 
 		if (count > 0 && block != checked)
 		{
@@ -108,7 +101,7 @@ copy_run(IndexOnlySource *source, int most)
 			checked = block;
 		}
 		end = copy_row(source->copy, end, count,
-					   dj_match_tuple(scan, source->matches, count),
+					   dj_match_tuple(scan, source->runs.matches, count),
 					   scan->xs_itupdesc->natts);
 		if (end == 0)
 			break;
@@ -117,91 +110,83 @@ copy_run(IndexOnlySource *source, int most)
 	return count;
 }
 
-/* Returns false at the end. */
-static bool
-find_run(IndexOnlySource *source)
+static int
+find_run(DjRuns *runs, int ahead)
 {
-	DjBatch *batch = &source->batch;
-	IndexScanDesc scan = source->scan;
-	int ahead = (int) Min(2 * dj_batch_demand(batch) + 1,
-						  Min(MAX_RUN, MaxHeapTuplesPerPage));
+	IndexOnlySource *source = (IndexOnlySource *) runs;
+	DjBatch *batch = &runs->batch;
 
 	do
 	{
-		CHECK_FOR_INTERRUPTS();
-		if (index_getnext_tid(scan, source->order) == NULL)
-			return false;
+		if (dj_next_match(runs) == NULL)
+			return 0;
 	} while (!is_visible(source));
 
 	if (source->copy == NULL)
 		batch->page.data = batch->page.next = source->copy =
 			MemoryContextAlloc(state_of(source)->ss.ps.state->es_query_cxt,
 							   COPY_SIZE);
-	source->matches = dj_index_matches(scan, source->order);
-	source->taken = 1;
-	dj_batch_enter(batch, 0,
-				   copy_run(source, Min(source->matches.count, ahead)));
-	return true;
+	runs->matches = dj_index_matches(runs->scan, runs->order);
+	return copy_run(source, Min(runs->matches.count, Min(ahead, MAX_RUN)));
+}
+
+static inline void
+watch_index(DjRuns *runs, int matches)
+{
+	dj_index_watch(runs->scan);
+}
+
+static void
+begin_pass(IndexOnlySource *source)
+{
+	IndexOnlyScanState *node = state_of(source);
+
+	source->runs.scan = dj_index_only_scan(node);
+	dj_scout_search(&source->runs.scout, source->runs.scan,
+					node->ioss_ScanKeys, node->ioss_NumScanKeys, NULL);
+	dj_batch_start(&source->runs.batch);
 }
 
 /* A thousand partitions must not each keep their page. */
 static TupleTableSlot *
 end_pass(IndexOnlySource *source)
 {
-	dj_batch_finish(&source->batch);
-	if (source->batch.pass == 1 && source->copy != NULL)
+	dj_batch_finish(&source->runs.batch);
+	if (source->runs.batch.pass == 1 && source->copy != NULL)
 	{
 		pfree(source->copy);
 		source->copy = NULL;
 	}
-	return dj_output_end(source->batch.node->state);
+	return dj_output_end(source->runs.batch.node->state);
 }
 
 static TupleTableSlot *
-store_row(IndexOnlySource *source)
+store_row(DjRuns *runs, int row)
 {
+	IndexOnlySource *source = (IndexOnlySource *) runs;
 	TupleTableSlot *slot =
 		ExecClearTuple(state_of(source)->ss.ss_ScanTupleSlot);
 
-	index_deform_tuple(source->scan->xs_itup, source->scan->xs_itupdesc,
-					   slot->tts_values, slot->tts_isnull);
+	index_deform_tuple(source->runs.scan->xs_itup,
+					   source->runs.scan->xs_itupdesc, slot->tts_values,
+					   slot->tts_isnull);
 	return ExecStoreVirtualTuple(slot);
 }
 
 static TupleTableSlot *
 fetch(DjNode *node)
 {
+	static const DjRunMethods methods = {find_run, watch_index, store_row};
 	IndexOnlySource *source = node->source;
-	DjBatch *batch = &source->batch;
 	PlanState *state = node->state;
+	TupleTableSlot *row;
 
 	if (unlikely(!ScanDirectionIsForward(state->state->es_direction)))
 		return node->stock(state);
-	if (source->scan == NULL || dj_index_has_moved(source->scan))
-	{
-		source->scan = dj_index_only_scan(state_of(source));
-		dj_batch_start(batch);
-	}
-
-	for (;;)
-	{
-		TupleTableSlot *output;
-		bool passed;
-		int row;
-
-		CHECK_FOR_INTERRUPTS();
-		dj_reset_memory(state->ps_ExprContext->ecxt_per_tuple_memory);
-		if (batch->page.first == batch->end && !find_run(source))
-			return end_pass(source);
-		row = dj_batch_next(batch, &passed);
-		for (; source->taken < batch->page.first; source->taken++)
-			dj_index_take(source->scan, source->order, source->matches,
-						  source->taken);
-		dj_index_watch(source->scan);
-		if (row >= 0 &&
-			(output = dj_output_row(batch, store_row(source), passed)))
-			return output;
-	}
+	if (source->runs.scan == NULL || dj_index_has_moved(source->runs.scan))
+		begin_pass(source);
+	row = dj_next_of_runs(&source->runs, &methods);
+	return row != NULL ? row : end_pass(source);
 }
 
 /* An operator class may store another type than it returns, as for "name". */
@@ -239,15 +224,10 @@ fetch_first(DjNode *node)
 		!is_stored_as_returned(state->ioss_RelationDesc, desc))
 		return fetch_stock(node);
 
-	source = dj_query_alloc((DjQuery *) state->ss.ps.state->es_jit,
-							sizeof(IndexOnlySource));
-	source->order = ScanDirectionIsBackward(
-						((IndexOnlyScan *) state->ss.ps.plan)->indexorderdir)
-						? BackwardScanDirection
-						: ForwardScanDirection;
-	dj_batch_init(&source->batch, node, &dj_table_methods, desc);
-	source->batch.page.visible = source->lines;
-	node->source = source;
+	source =
+		dj_make_runs(node, sizeof(IndexOnlySource),
+					 ((IndexOnlyScan *) state->ss.ps.plan)->indexorderdir);
+	source->runs.batch.page.visible = source->lines;
 	node->fetch = fetch;
 	return fetch(node);
 }

@@ -2,17 +2,16 @@
  * lookup.c
  *		A nested loop with parameters as a stage.
  *
- * The kernel takes the place of the loop: it gives the parameters their
- *values, and asks the inner plan for rows just when the server would have.
- *That plan may be anything, and runs its own kernels.
+ * The kernel takes the place of the loop.  It gives the parameters their
+ * values, and asks the inner plan for rows just when the server would have.
+ * That plan may be anything, and runs its own kernels.
  */
 #include "postgres.h"
 
-#include "executor/nodeIndexonlyscan.h"
-#include "executor/nodeIndexscan.h"
 #include "miscadmin.h"
 
 #include "server/hashjoin.h"
+#include "server/restart.h"
 #include "stage/join/probe.h"
 #include "stage/lookup.h"
 
@@ -21,24 +20,13 @@ typedef struct Lookup
 	DJLookup base;
 	DjProbe probe;
 	PlanState *inner;
+	DjRestart restart;
 	DjSlotBinding binding;
 	bool reads_tuples;
-	bool is_lone_scan; /* of an index: no other node has the parameters */
-	bool was_offered;  /* the sink's flag, as it holds for outer rows */
+	bool was_offered; /* the sink's flag, as it holds for outer rows */
 	int num_keys;
 	int numbers[FLEXIBLE_ARRAY_MEMBER]; /* of the keys' parameters */
 } Lookup;
-
-/* ExecReScan, but with no set of parameters to make, pass down and free. */
-static inline void
-restart_scan(PlanState *scan)
-{
-	ReScanExprContext(scan->ps_ExprContext);
-	if (IsA(scan, IndexScanState))
-		ExecReScanIndexScan((IndexScanState *) scan);
-	else
-		ExecReScanIndexOnlyScan((IndexOnlyScanState *) scan);
-}
 
 static void
 start(DJLookup *base)
@@ -55,15 +43,7 @@ start(DJLookup *base)
 		parameter->value = base->keys[i].value;
 		parameter->isnull = base->keys[i].isnull;
 	}
-	if (lookup->is_lone_scan && inner->chgParam == NULL)
-		restart_scan(inner);
-	else
-	{
-		for (int i = 0; i < lookup->num_keys; i++)
-			inner->chgParam =
-				bms_add_member(inner->chgParam, lookup->numbers[i]);
-		ExecReScan(inner);
-	}
+	dj_restart(&lookup->restart);
 	MemoryContextSwitchTo(old);
 }
 
@@ -160,6 +140,7 @@ dj_make_lookup_passage(DjNode *node)
 	List *parameters = ((NestLoop *) node->state->plan)->nestParams;
 	PlanState *inner = innerPlanState(node->state);
 	TupleDesc desc = ExecGetResultType(inner);
+	Bitmapset *changed = NULL;
 	Lookup *lookup;
 	ListCell *cell;
 
@@ -177,13 +158,14 @@ dj_make_lookup_passage(DjNode *node)
 	lookup->binding = (DjSlotBinding) {offsetof(ExprContext, ecxt_innertuple),
 									   desc->natts, desc};
 	lookup->reads_tuples = dj_may_deform((DjQuery *) inner->state->es_jit);
-	lookup->is_lone_scan =
-		(IsA(inner, IndexScanState) || IsA(inner, IndexOnlyScanState)) &&
-		inner->initPlan == NIL && inner->subPlan == NIL &&
-		inner->instrument == NULL;
 	foreach (cell, parameters)
-		lookup->numbers[lookup->num_keys++] =
-			lfirst_node(NestLoopParam, cell)->paramno;
+	{
+		int number = lfirst_node(NestLoopParam, cell)->paramno;
+
+		lookup->numbers[lookup->num_keys++] = number;
+		changed = bms_add_member(changed, number);
+	}
+	lookup->restart = dj_plan_restart(inner, changed);
 
 	node->source = lookup;
 	node->passage = describe;

@@ -190,12 +190,21 @@ class _Writer:
         link = (
             f"{self._integer(inner, 1)} {shape.choice('<=>')} {self._integer({'a': both['a']}, 0)}"
         )
+        order = ""
+        if table.indexes and shape.random() < 0.5:
+            index = shape.choice(table.indexes)
+            self._settings |= indexes.settings(shape, index)
+            link = indexes.condition(shape, self._values.random, index, "b", "a.id * 9")
+            order = shape.choice(("", f" ORDER BY b.{index.key} DESC", " ORDER BY b.id % 7, b.id"))
+        limit = shape.choice(("1", "1", "1 OFFSET a.id % 3", "a.id % 2", "2"))
         body = f"FROM {table.name} b WHERE {link} AND {self._expressions.predicate(both, 1)}"
         total = f"{aggregates.call(shape, self._expressions, inner)} {body}"
         return shape.choice(
             (
                 f"SELECT a.id, (SELECT {total}) FROM t2 a",
-                f"SELECT a.id, (SELECT {self._any(both, 2)} {body} LIMIT 1) FROM t2 a",
+                f"SELECT a.id, (SELECT {self._any(both, 2)} {body}{order} LIMIT {limit}) FROM t2 a",
+                f"SELECT a.id, (SELECT {shape.choice(('min', 'max'))}(b.id) {body}) FROM t2 a",
+                f"SELECT a.id, ARRAY(SELECT b.id {body}{order}) FROM t2 a",
                 f"SELECT a.id FROM t2 a WHERE a.id = 3 OR EXISTS (SELECT {body})",
                 f"SELECT a.id, s.* FROM t2 a, LATERAL (SELECT {self._key(inner)}, {total}"
                 f" GROUP BY 1{self._limit(0.6)}) s",
