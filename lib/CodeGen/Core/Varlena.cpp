@@ -13,12 +13,7 @@ using namespace deformjit;
 static uint8_t shortFlag(Builder &B) { return B.isBigEndian() ? 0x80 : 0x01; }
 
 Value *varlena::isShort(Builder &B, Value *Byte) {
-  // With the flag flipped and at the top, short headers are 1 to 127.
-  Value *Size = B.CreateXor(Byte, B.getInt8(shortFlag(B)));
-  if (!B.isBigEndian())
-    Size = B.CreateIntrinsic(B.getInt8Ty(), llvm::Intrinsic::fshr,
-                             {Size, Size, B.getInt8(1)});
-  return B.CreateICmpSGT(Size, B.getInt8(0), "is.short");
+  return B.CreateICmpSGT(shortSize(B, Byte), B.getInt64(0), "is.short");
 }
 
 Value *varlena::isExternal(Builder &B, Value *Byte) {
@@ -30,8 +25,13 @@ Value *varlena::isPlain(Builder &B, Value *Byte) {
 }
 
 Value *varlena::shortSize(Builder &B, Value *Byte) {
-  Value *Wide = B.CreateZExt(Byte, B.getInt64Ty());
-  return B.isBigEndian() ? B.CreateAnd(Wide, 0x7F) : B.CreateLShr(Wide, 1);
+  // Without its flag, any other header gives a size that is not positive.
+  Value *Size = B.CreateSub(B.CreateZExt(Byte, B.getInt64Ty()),
+                            B.getInt64(shortFlag(B)));
+  if (B.isBigEndian())
+    return Size;
+  return B.CreateIntrinsic(B.getInt64Ty(), llvm::Intrinsic::fshr,
+                           {Size, Size, B.getInt64(1)});
 }
 
 Value *varlena::longSize(Builder &B, Value *Address) {

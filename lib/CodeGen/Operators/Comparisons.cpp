@@ -2,7 +2,7 @@
 
 #include "Operators/Operators.h"
 #include "Values/Decimal.h"
-#include "Values/Numeric.h"
+#include "Values/ShortNumeric.h"
 #include "Values/Strings.h"
 
 using namespace deformjit;
@@ -47,10 +47,10 @@ Value *deformjit::compare(RowValues &R, Predicate P, const SqlValue &Left,
     const Bytes B = contentsToMatch(R, Left.Constant ? Right : Left, A);
     return K.CreateICmp(P, equalBytes(K, A, B), K.getTrue());
   }
+  if (!Left.Ty.isString())
+    return K.CreateICmp(P, orderStoredNumerics(R, Left, Right), K.getInt64(0));
   const Bytes A = contents(R, Left), B = contents(R, Right);
-  Value *Order =
-      Left.Ty.isString() ? orderBytes(K, A, B) : orderNumerics(K, A, B);
-  return K.CreateICmp(P, Order, K.like(Order, 0));
+  return K.CreateICmp(P, orderBytes(K, A, B), K.getInt32(0));
 }
 
 static SqlValue emitComparison(const Operation &Op, Predicate P) {

@@ -3,6 +3,7 @@
 #include "Sinks/Accumulators.h"
 #include "Operators/Operators.h"
 #include "Values/Decimal.h"
+#include "Values/ShortNumeric.h"
 #include "deformjit/Format.h"
 
 #include "llvm/Support/MathExtras.h"
@@ -223,6 +224,32 @@ static Value *wins(Row &R, const SqlValue &V, const SqlValue &Old, bool IsMax) {
   return R.K.CreateOr(Old.IsNull, AtLeastAsGood, "wins");
 }
 
+/// wins() for a numeric and the only group. Its state only gets better, so a
+/// value that is worse than the key of any earlier state needs no comparison.
+static Value *winsPastBound(Row &R, const SqlValue &V,
+                            function_ref<SqlValue()> State, bool IsMax) {
+  Kernel &K = R.K;
+  Value *None = K.getInt64(IsMax ? INT64_MIN : INT64_MAX);
+  Value *Bound = K.hoist([&] { return K.variable(None, "bound"); });
+  const NumericKey New = numericKey(K, V);
+  Value *IsWorse =
+      K.CreateICmp(IsMax ? Predicate::ICMP_SLT : Predicate::ICMP_SGT, New.Key,
+                   K.load(K.getInt64Ty(), Bound));
+  // Frozen, so that a NULL gets no branch of its own.
+  Value *Loses = K.CreateFreeze(K.CreateOr(IsWorse, V.IsNull));
+  return K.ifElse(
+      K.CreateAnd(New.IsValid, Loses), "past.bound",
+      [&]() -> Values { return {K.getFalse()}; },
+      [&]() -> Values {
+        const SqlValue Old = State();
+        const NumericKey Best = numericKey(K, Old);
+        Value *IsKnown = K.CreateAnd(Best.IsValid, K.CreateNot(Old.IsNull));
+        K.store(K.choose(IsKnown, Best.Key, None), Bound);
+        return {wins(R, V, Old, IsMax)};
+      },
+      Odds::Likely)[0];
+}
+
 void Accumulators::extreme(Row &R, const SqlValue &V, bool IsMax) {
   if (!V.Ty.isByValue())
     return extremeVarlena(R, V, IsMax);
@@ -236,11 +263,15 @@ void Accumulators::extremeVarlena(Row &R, const SqlValue &Input, bool IsMax) {
   const bool IsNumeric = Input.Ty.Kind == TypeKind::Numeric;
   const SqlValue V = IsNumeric ? R.packed(Input) : Input;
   Value *State = beforeLoop([&] { return transition(); });
-  Value *Datum = K.load(K.getInt64Ty(), State);
-  const SqlValue Old =
-      fromDatum(K, IsNumeric ? V.Ty : Type{TypeKind::Text}, Datum,
-                K.loadFlag(State, offsetof(DJTransition, isnull)));
-  Value *Wins = K.CreateAnd(wins(R, V, Old, IsMax), K.CreateNot(V.IsNull));
+  auto Old = [&] {
+    Value *Datum = K.load(K.getInt64Ty(), State);
+    return fromDatum(K, IsNumeric ? V.Ty : Type{TypeKind::Text}, Datum,
+                     K.loadFlag(State, offsetof(DJTransition, isnull)));
+  };
+  Value *Wins =
+      IsNumeric && Preheader && !V.Unpacked
+          ? winsPastBound(R, V, Old, IsMax)
+          : K.CreateAnd(wins(R, V, Old(), IsMax), K.CreateNot(V.IsNull));
   Commits.emplace_back([this, &R, Wins, State, V] {
     K.ifThen(
         K.CreateFreeze(Wins), "winner",
