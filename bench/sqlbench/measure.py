@@ -1,8 +1,9 @@
 """Runs a query under several engines in turn, and checks that they agree."""
 
 import statistics
+import time
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pgsandbox import Result, Row, Session, Settings
 
@@ -22,6 +23,9 @@ _FIXED_SETTINGS = (
 _EXTENSION_SCHEMA = (
     "SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'deformjit'"
 )
+_FIRST_KERNEL = """
+SELECT extract(epoch FROM min(created)) - {started} FROM public.deformjit_kernels
+WHERE failure IS NULL"""
 
 
 @dataclass
@@ -37,6 +41,8 @@ class Measurement:
     answer: str
     # Rows by kind of kernel in the last run, and under "handed back"; deformjit only.
     kernels: dict[str, int]
+    # From the start of each cold run until a kernel was in the cache, if one ever was.
+    first_kernel_seconds: list[float] = field(default_factory=list)
 
     @property
     def speedup(self) -> float:
@@ -62,6 +68,7 @@ def measure(target: Target, query: Query, engines: list[Engine], repeats: int) -
                     baseline.seconds,
                     _verdict(baseline, runner),
                     dict(runner.kernels),
+                    runner.first_kernel_seconds,
                 )
                 for runner in rest
             ]
@@ -77,6 +84,8 @@ class _Runner:
         self._db: Session | None = None
         self._counted: Counter[str] = Counter()
         self.seconds: list[float] = []
+        self.first_kernel_seconds: list[float] = []
+        self._started = 0.0
         self.answers: list[Answer] = []
         self.checked: Answer | None = None
         self.kernels: Counter[str] = Counter()
@@ -101,6 +110,15 @@ class _Runner:
             seconds = self._run_sql(self._db, settings, check=not timed)
         if timed:
             self.seconds.append(seconds)
+            if self._started:
+                self._note_first_kernel(self._db)
+
+    def _note_first_kernel(self, db: Session) -> None:
+        self._target.settle(empty_cache=False)
+        with db.rolled_back(INTERPRETER.settings):
+            waited = db.run(_FIRST_KERNEL.format(started=self._started)).rows[0][0]
+        if waited:
+            self.first_kernel_seconds.append(float(waited))
 
     def _connect(self) -> Session:
         db = self._target.connect()
@@ -119,6 +137,8 @@ class _Runner:
         with db.rolled_back(settings):
             if self._query.before:
                 db.run(self._query.before)
+            if self.engine.cold:
+                self._started = time.time()
             statements = ["EXECUTE timed"] * self._query.executions or [self._query.sql]
             results = [db.run(sql) for sql in statements]
             self.answers += map(_answer, results)

@@ -42,17 +42,22 @@ class Report:
     def _section_rows(self, section: str) -> list[list[str]]:
         found = {(m.query, m.engine): m for m in self.measurements if m.section == section}
         engines = [engine for engine in self.engines if self.speedups(section, engine)]
-        rows = [[section, "interpreter ms", *engines, "kernels"]]
+        waits = {q: w for (q, _), m in found.items() if (w := m.first_kernel_seconds)}
+        extra = ["first kernel ms"] if "cold" in engines else []
+        rows = [[section, "interpreter ms", *engines, *extra, "kernels"]]
         for query in _distinct(query for query, _ in found):
             cells = [found.get((query, engine)) for engine in engines]
             last = next(cell for cell in reversed(cells) if cell)
             kernels = found.get((query, WARM.name), last).kernels
             interpreted = format_milliseconds(last.interpreter_seconds)
-            rows.append([query, interpreted, *map(format_speedup, cells), format_kernels(kernels)])
+            row = [query, interpreted, *map(format_speedup, cells)]
+            if extra:
+                row.append(format_milliseconds(waits[query]) if query in waits else "-")
+            rows.append([*row, format_kernels(kernels)])
         if len(rows) > 2:
             for name, summary in (("geomean", statistics.geometric_mean), ("lowest", min)):
                 figures = (f"{summary(self.speedups(section, e)):.2f}x" for e in engines)
-                rows.append([f"**{name}**", "", *figures, ""])
+                rows.append([f"**{name}**", "", *figures, *[""] * len(extra), ""])
         return rows
 
 
