@@ -43,12 +43,15 @@ private:
   uint64_t CpuId;
 };
 
+/// Quick code takes a fraction of the time to compile, and runs slower.
+enum class Tier : uint8_t { Quick, Optimized };
+
 /// One kernel on its way to machine code. It must not outlive its Target.
 class Compilation {
 public:
   /// Generates and verifies the IR.
-  static llvm::Expected<Compilation> generate(const Target &T,
-                                              const Description &D);
+  static llvm::Expected<Compilation>
+  generate(const Target &T, const Description &D, Tier Level = Tier::Optimized);
   Compilation(Compilation &&) noexcept;
   ~Compilation();
 
@@ -64,10 +67,11 @@ public:
   llvm::Expected<std::string> link(llvm::StringRef Text);
 
 private:
-  Compilation(const Target &T, KernelKind Kind);
+  Compilation(const Target &T, KernelKind Kind, Tier Level);
 
   const Target &T;
   KernelKind Kind;
+  Tier Level;
   std::unique_ptr<llvm::LLVMContext> Context;
   std::unique_ptr<llvm::Module> Module;
   std::vector<DJSumLayout> Sums;

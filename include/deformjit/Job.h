@@ -4,7 +4,7 @@
 // few slot files, and starts
 //
 //   deformjit-gen --job=STEM --build-id=N --time-limit=MS --memory-limit=MB
-//                 --cache-limit=KB --emit=FORM
+//                 --cache-limit=KB --emit=FORM --tier=TIER
 //
 // with both locks inherited, so they last exactly as long as the compiler. The
 // outcome is an image or a failure, renamed into place. The request is then

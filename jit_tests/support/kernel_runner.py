@@ -16,6 +16,7 @@ T = TypeVar("T")
 _parser = argparse.ArgumentParser()
 _parser.add_argument("--target", help="run under qemu-user: aarch64 or s390x")
 _parser.add_argument("--cpu", help="as for deformjit-gen")
+_parser.add_argument("--tier", default="optimized", help="as for deformjit-gen")
 _parser.add_argument("--seed", type=int, default=1)
 _parser.add_argument("--scale", type=float, default=1, help="multiplies the number of kernels")
 options = _parser.parse_args()
@@ -46,7 +47,8 @@ def run(description: str, rows: list[str]) -> Iterator[list[str]]:
     kernel_file, rows_file, image = folder / "kernel", folder / "rows", folder / "image"
     kernel_file.write_text(description)
     rows_file.write_text("\n".join(rows) + "\n")
-    generator = ["deformjit-gen", str(kernel_file), f"--cpu={options.cpu or ''}"]
+    generator = ["deformjit-gen", str(kernel_file), f"--tier={options.tier}"]
+    generator += [f"--cpu={options.cpu}"] if options.cpu else []
     try:
         if options.target:
             _output(*generator, f"--target={options.target}", "--emit=image", "-o", image)
@@ -57,8 +59,6 @@ def run(description: str, rows: list[str]) -> Iterator[list[str]]:
             results = _output(*generator, f"--run={rows_file}")
         yield results.splitlines()
     except AssertionError:
-        print(
-            f"{description}\nrepeat: deformjit-gen {kernel_file} --run={rows_file}", file=sys.stderr
-        )
+        print(f"{description}\nrepeat: {' '.join(generator)} --run={rows_file}", file=sys.stderr)
         raise
     shutil.rmtree(folder)

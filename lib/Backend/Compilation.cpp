@@ -30,8 +30,9 @@ using llvm::Error;
 using llvm::Expected;
 using llvm::StringRef;
 
-Compilation::Compilation(const Target &T, KernelKind Kind)
-    : T(T), Kind(Kind), Context(std::make_unique<llvm::LLVMContext>()),
+Compilation::Compilation(const Target &T, KernelKind Kind, Tier Level)
+    : T(T), Kind(Kind), Level(Level),
+      Context(std::make_unique<llvm::LLVMContext>()),
       Module(std::make_unique<llvm::Module>("deformjit", *Context)) {
   Module->setDataLayout(T.machine().createDataLayout());
 #if LLVM_VERSION_MAJOR >= 21
@@ -44,9 +45,18 @@ Compilation::Compilation(const Target &T, KernelKind Kind)
 Compilation::Compilation(Compilation &&) noexcept = default;
 Compilation::~Compilation() = default;
 
+/// Loop passes and the register allocator take quadratic time on a function
+/// that is this large.
+static bool isHuge(const llvm::Module &M) {
+  constexpr unsigned MaxOptimizedInstructions = 30000;
+  return llvm::any_of(M, [](const llvm::Function &F) {
+    return F.getInstructionCount() > MaxOptimizedInstructions;
+  });
+}
+
 Expected<Compilation> Compilation::generate(const Target &T,
-                                            const Description &D) {
-  Compilation C(T, D.Kind);
+                                            const Description &D, Tier Level) {
+  Compilation C(T, D.Kind, Level);
   switch (D.Kind) {
   case KernelKind::Deform:
     emitDeformer(*C.Module, D);
@@ -62,6 +72,8 @@ Expected<Compilation> Compilation::generate(const Target &T,
   llvm::raw_string_ostream Out(Problems);
   if (llvm::verifyModule(*C.Module, &Out))
     return llvm::createStringError("the generated IR is invalid: " + Problems);
+  if (isHuge(*C.Module))
+    C.Level = Tier::Quick;
   return C;
 }
 
@@ -100,17 +112,10 @@ static llvm::FunctionPassManager makePipeline() {
   return Passes;
 }
 
-/// Loop passes and the register allocator take quadratic time on a function
-/// that is this large.
-static bool isHuge(const llvm::Module &M) {
-  constexpr unsigned MaxOptimizedInstructions = 30000;
-  return llvm::any_of(M, [](const llvm::Function &F) {
-    return F.getInstructionCount() > MaxOptimizedInstructions;
-  });
-}
-
+/// The fast register allocator keeps values in memory between blocks, so no
+/// pass makes quick code any faster.
 void Compilation::optimize() {
-  if (isHuge(*Module))
+  if (Level == Tier::Quick)
     return;
   llvm::LoopAnalysisManager Loops;
   llvm::FunctionAnalysisManager Functions;
@@ -151,13 +156,13 @@ static void splitLongBlocks(llvm::Module &M) {
 }
 
 static Expected<std::string> emitFile(llvm::TargetMachine &Machine,
-                                      llvm::Module &M,
+                                      llvm::Module &M, Tier Level,
                                       llvm::CodeGenFileType Kind) {
   llvm::SmallString<0> Bytes;
   llvm::raw_svector_ostream Out(Bytes);
-  Machine.setOptLevel(isHuge(M) ? llvm::CodeGenOptLevel::None
-                                : llvm::CodeGenOptLevel::Default);
-  Machine.setFastISel(false);
+  Machine.setOptLevel(Level == Tier::Quick ? llvm::CodeGenOptLevel::None
+                                           : llvm::CodeGenOptLevel::Default);
+  Machine.setFastISel(Level == Tier::Quick);
   splitLongBlocks(M);
   llvm::legacy::PassManager Passes;
   if (Machine.addPassesToEmitFile(Passes, Out, nullptr, Kind))
@@ -167,8 +172,8 @@ static Expected<std::string> emitFile(llvm::TargetMachine &Machine,
 }
 
 Error Compilation::printAssembly(llvm::raw_ostream &Out) {
-  Expected<std::string> Text =
-      emitFile(T.machine(), *Module, llvm::CodeGenFileType::AssemblyFile);
+  Expected<std::string> Text = emitFile(T.machine(), *Module, Level,
+                                        llvm::CodeGenFileType::AssemblyFile);
   if (!Text)
     return Text.takeError();
   Out << *Text;
@@ -177,7 +182,7 @@ Error Compilation::printAssembly(llvm::raw_ostream &Out) {
 
 Expected<std::string> Compilation::link(StringRef Text) {
   Expected<std::string> Object =
-      emitFile(T.machine(), *Module, llvm::CodeGenFileType::ObjectFile);
+      emitFile(T.machine(), *Module, Level, llvm::CodeGenFileType::ObjectFile);
   if (!Object)
     return Object.takeError();
   Expected<FlatCode> Code = linkFlat(*Object, spelling(Kind));

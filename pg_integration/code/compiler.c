@@ -188,14 +188,16 @@ find_compiler(char *path)
 
 /* Only numbers and fixed words go on the command line. */
 static bool
-spawn(DjProcess *process, uint64 key, const char *form, int request_fd,
-	  int slot_fd, char *reason)
+spawn(DjProcess *process, uint64 key, const char *form, DjPurpose purpose,
+	  int request_fd, int slot_fd, char *reason)
 {
 	char path[MAXPGPATH];
 	char *arguments[] = {
 		path,
 		psprintf("--job=%s", dj_cache_path(key, "").text),
 		psprintf("--emit=%s", form),
+		psprintf("--tier=%s",
+				 purpose == DJ_FOR_QUICK_CODE ? "quick" : "optimized"),
 		psprintf("--build-id=%llu", (unsigned long long) dj_build_id()),
 		psprintf("--time-limit=%d", dj_compile_timeout_ms),
 		psprintf("--memory-limit=%d", dj_compile_memory_mb),
@@ -230,20 +232,21 @@ write_request(int fd, const char *description)
 		   pwrite(fd, description, length, 0) == (ssize_t) length;
 }
 
+/* Upgrades leave a slot to kernels that queries still lack. */
 static int
-lock_slot(void)
+lock_slot(DjPurpose purpose)
 {
+	int slots = Max(dj_max_compilers - (purpose == DJ_FOR_UPGRADE), 1);
 	int fd = -1;
 
 	errno = EWOULDBLOCK;
-	for (int i = 0; fd < 0 && errno == EWOULDBLOCK && i < dj_max_compilers;
-		 i++)
+	for (int i = 0; fd < 0 && errno == EWOULDBLOCK && i < slots; i++)
 		fd = dj_cache_lock(dj_cache_path(i, DJ_SLOT_SUFFIX).text);
 	return fd;
 }
 
 static DjRequestResult
-start_job(uint64 key, DjStats *stats, const char *form,
+start_job(uint64 key, DjStats *stats, const char *form, DjPurpose purpose,
 		  const char *description, char *reason)
 {
 	DjPath request = dj_cache_path(key, DJ_REQUEST_SUFFIX);
@@ -258,7 +261,7 @@ start_job(uint64 key, DjStats *stats, const char *form,
 	while (dj_processes[index].pid != 0)
 		index++;
 
-	slot_fd = lock_slot();
+	slot_fd = lock_slot(purpose);
 	request_fd = slot_fd < 0 ? -1 : dj_cache_lock(request.text);
 	if (request_fd < 0 ? errno == EWOULDBLOCK
 					   : dj_cache_has(key, DJ_IMAGE_SUFFIX) ||
@@ -270,8 +273,8 @@ start_job(uint64 key, DjStats *stats, const char *form,
 				 "could not write in \"" DJ_CACHE_DIRECTORY "\": %m");
 		dj_compiler_report(reason);
 	}
-	else if (spawn(&dj_processes[index], key, form, request_fd, slot_fd,
-				   reason))
+	else if (spawn(&dj_processes[index], key, form, purpose, request_fd,
+				   slot_fd, reason))
 	{
 		result = DJ_REQUEST_STARTED;
 		running_jobs++;
@@ -296,8 +299,8 @@ start_job(uint64 key, DjStats *stats, const char *form,
 
 /* Starts compiling a kernel into the cache, unless that has failed lately. */
 DjRequestResult
-dj_compiler_request(uint64 key, DjKind kind, const char *description,
-					char *reason)
+dj_compiler_request(uint64 key, DjKind kind, DjPurpose purpose,
+					const char *description, char *reason)
 {
 	TimestampTz now = GetCurrentTimestamp();
 	DjRequestResult result;
@@ -310,7 +313,8 @@ dj_compiler_request(uint64 key, DjKind kind, const char *description,
 		dj_compiler_report(reason);
 		return DJ_REQUEST_FAILED;
 	}
-	result = start_job(key, &dj_stats[kind], "image", description, reason);
+	result =
+		start_job(key, &dj_stats[kind], "image", purpose, description, reason);
 	if (result == DJ_REQUEST_STARTED)
 		dj_cluster_compiler_started(key, kind, now);
 	else if (result == DJ_REQUEST_FAILED)
@@ -347,8 +351,8 @@ dj_compiler_render(const char *description, const char *form,
 	DjRequestResult started;
 	bool done;
 
-	while ((started = start_job(key, NULL, form, description, reason)) ==
-		   DJ_REQUEST_BUSY)
+	while ((started = start_job(key, NULL, form, DJ_FOR_OPTIMIZED_CODE,
+								description, reason)) == DJ_REQUEST_BUSY)
 		dj_compiler_wait();
 	if (started == DJ_REQUEST_FAILED)
 		return false;

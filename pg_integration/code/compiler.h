@@ -20,8 +20,16 @@ typedef enum DjRequestResult
 	DJ_REQUEST_FAILED
 } DjRequestResult;
 
+typedef enum DjPurpose
+{
+	DJ_FOR_QUICK_CODE,
+	DJ_FOR_OPTIMIZED_CODE,
+	DJ_FOR_UPGRADE /* optimised code, where quick code runs already */
+} DjPurpose;
+
 /* "reason" has DJ_MAX_REASON bytes, and is set on failure. */
 extern DjRequestResult dj_compiler_request(uint64 key, DjKind kind,
+										   DjPurpose purpose,
 										   const char *description,
 										   char *reason);
 extern bool dj_compiler_is_running(uint64 key);

@@ -60,9 +60,9 @@ dump_bitcode(const DjShape *shape, const char *name)
 
 /* perf looks up addresses in anonymous memory in this file. */
 static void
-add_to_perf_map(const DjShape *shape, const char *name)
+add_to_perf_map(const DjCode *code, const char *name)
 {
-	const DJImageHeader *header = shape->image.header;
+	const DJImageHeader *header = code->image.header;
 	char *path = psprintf("/tmp/perf-%d.map", MyProcPid);
 	StringInfoData line;
 
@@ -77,19 +77,21 @@ add_to_perf_map(const DjShape *shape, const char *name)
 
 /* Called whenever a query starts to use a kernel. */
 void
-dj_announce_kernel(DjShape *shape)
+dj_announce_kernel(const DjShape *shape, DjCode *code)
 {
 	char name[64];
 
-	if (!jit_dump_bitcode && (!jit_profiling_support || shape->profiled))
+	if (!jit_dump_bitcode && (!jit_profiling_support || code->profiled))
 		return;
 	snprintf(name, sizeof(name), "deformjit_%s_%016llx",
 			 dj_kind_names[shape->kind], (unsigned long long) shape->key);
 	if (jit_dump_bitcode)
 		dump_bitcode(shape, name);
-	if (jit_profiling_support && !shape->profiled)
+	if (jit_profiling_support && !code->profiled)
 	{
-		shape->profiled = true;
-		add_to_perf_map(shape, name);
+		code->profiled = true;
+		if (code == &shape->quick)
+			strlcat(name, "_quick", sizeof(name));
+		add_to_perf_map(code, name);
 	}
 }

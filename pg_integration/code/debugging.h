@@ -7,6 +7,6 @@
 
 #include "code/shape.h"
 
-extern void dj_announce_kernel(DjShape *shape);
+extern void dj_announce_kernel(const DjShape *shape, DjCode *code);
 
 #endif /* DJ_DEBUGGING_H */

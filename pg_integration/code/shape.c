@@ -28,25 +28,45 @@
 /* Compilations of one kernel in a row, each gone before it could be loaded. */
 #define MAX_REQUESTS 4
 
+/* For a shorter expression, starting the compiler is much of the time. */
+#define MIN_QUICK_LENGTH 256
+
+/* Optimising saves less on a row than a first kernel does. */
+#define UPGRADE_FACTOR 10
+
 static MemoryContext shape_context;
 static HTAB *shapes;
 static dlist_head unpinned_shapes = DLIST_STATIC_INIT(unpinned_shapes);
 static size_t total_bytes;
 
+static bool
+is_loaded(const DjCode *code)
+{
+	return code->image.header != NULL;
+}
+
 static size_t
 shape_bytes(const DjShape *shape)
 {
-	return sizeof(DjShape) + shape->length + shape->image.mapped_bytes;
+	return sizeof(DjShape) + shape->length + shape->quick.image.mapped_bytes +
+		   shape->optimized.image.mapped_bytes;
 }
 
 static void
-clear_failure(DjShape *shape)
+clear_failure(DjCode *code)
 {
-	if (shape->failure != NULL)
-		pfree(shape->failure);
-	shape->failure = NULL;
-	shape->requested = false;
-	shape->requests = 0;
+	if (code->failure != NULL)
+		pfree(code->failure);
+	code->failure = NULL;
+	code->requested = false;
+	code->requests = 0;
+}
+
+static void
+release_code(DjCode *code)
+{
+	dj_unload_image(&code->image);
+	clear_failure(code);
 }
 
 /* Code that a query may still run is pinned, and stays above the limit. */
@@ -59,8 +79,8 @@ evict_down_to(size_t limit)
 			DjShape, unpinned, dlist_pop_head_node(&unpinned_shapes));
 
 		total_bytes -= shape_bytes(shape);
-		dj_unload_image(&shape->image);
-		clear_failure(shape);
+		release_code(&shape->quick);
+		release_code(&shape->optimized);
 		pfree(shape->description);
 		hash_search(shapes, &shape->key, HASH_REMOVE, NULL);
 	}
@@ -105,24 +125,24 @@ dj_shape_acquire(DjKind kind, const char *description, size_t length)
 						.kind = kind,
 						.description = copy,
 						.length = length,
+						.quick.key = dj_cache_key((char *) &key, sizeof(key)),
+						.optimized.key = key,
 						.pins = 1};
 	total_bytes += shape_bytes(shape);
 	return shape;
 }
 
 static void
-share_rows(DjShape *shape)
+share_rows(const DjShape *shape, DjCode *code)
 {
-	if (shape->image.header == NULL &&
-		shape->interpreted_rows > shape->shared_rows)
-		dj_heat_add(shape->key, shape->kind,
-					shape->interpreted_rows - shape->shared_rows);
-	shape->shared_rows = shape->interpreted_rows;
+	if (!is_loaded(code) && code->rows > code->shared_rows)
+		dj_heat_add(code->key, shape->kind, code->rows - code->shared_rows);
+	code->shared_rows = code->rows;
 }
 
 /* A session with many rare shapes must not spend its time on asking. */
-static bool
-is_hot_in_cluster(DjShape *shape, TimestampTz now)
+static uint64
+rows_in_cluster(const DjShape *shape, DjCode *code, TimestampTz now)
 {
 	static TimestampTz period_start;
 	static int questions;
@@ -134,13 +154,13 @@ is_hot_in_cluster(DjShape *shape, TimestampTz now)
 		questions = 0;
 	}
 	if (questions == QUESTIONS_PER_PERIOD)
-		return false;
+		return code->rows;
 	questions++;
-	share_rows(shape);
-	rows = dj_heat_exchange(shape->key);
-	if (rows > shape->interpreted_rows)
-		shape->interpreted_rows = shape->shared_rows = rows;
-	return rows >= (uint64) dj_compile_rows;
+	share_rows(shape, code);
+	rows = dj_heat_exchange(code->key);
+	if (rows > code->rows)
+		code->rows = code->shared_rows = rows;
+	return code->rows;
 }
 
 void
@@ -148,7 +168,8 @@ dj_shape_unpin(DjShape *shape)
 {
 	if (--shape->pins > 0)
 		return;
-	share_rows(shape);
+	share_rows(shape, &shape->quick);
+	share_rows(shape, &shape->optimized);
 	dlist_push_tail(&unpinned_shapes, &shape->unpinned);
 	evict_down_to((size_t) dj_code_size_kb * 1024);
 }
@@ -162,115 +183,178 @@ dj_shape_forget_all(void)
 }
 
 static void
-fail(DjShape *shape, const char *reason)
+fail(const DjShape *shape, DjCode *code, const char *reason)
 {
-	dj_cluster_record_failure(shape->key, shape->kind, reason);
-	shape->failure = MemoryContextStrdup(shape_context, reason);
-	shape->retry_at = TimestampTzPlusMilliseconds(GetCurrentTimestamp(),
-												  DJ_RETRY_SECONDS * 1000L);
+	dj_cluster_record_failure(code->key, shape->kind, reason);
+	code->failure = MemoryContextStrdup(shape_context, reason);
+	code->retry_at = TimestampTzPlusMilliseconds(GetCurrentTimestamp(),
+												 DJ_RETRY_SECONDS * 1000L);
 }
 
-/* Takes one step towards having the kernel, without waiting. */
+static bool
+is_slow_to_optimize(const DjShape *shape)
+{
+	switch (shape->kind)
+	{
+		case DJ_KIND_AGGREGATE:
+		case DJ_KIND_JOIN:
+		case DJ_KIND_SORT:
+			return true;
+		case DJ_KIND_DEFORM:
+		case DJ_KIND_BTREE:
+			return false;
+		default:
+			return shape->length >= MIN_QUICK_LENGTH;
+	}
+}
+
+/* The code to load next, or the one that is loaded if none would be better. */
+DjCode *
+dj_shape_goal(DjShape *shape, bool wait)
+{
+	bool starts_quick =
+		dj_tiers == DJ_TIERS_BOTH && !wait && !is_loaded(&shape->optimized) &&
+		is_slow_to_optimize(shape) && !is_loaded(&shape->quick) &&
+		shape->quick.failure == NULL;
+
+	return starts_quick || dj_tiers == DJ_TIERS_QUICK ? &shape->quick
+													  : &shape->optimized;
+}
+
+/* Whether quick code runs until the optimised one is there. */
+static bool
+has_stopgap(const DjShape *shape, bool wait)
+{
+	return dj_tiers == DJ_TIERS_BOTH && !wait && is_loaded(&shape->quick);
+}
+
 static void
-advance(DjShape *shape, bool wanted_now)
+load(const DjShape *shape, DjCode *code, TimestampTz now)
 {
 	char reason[DJ_MAX_REASON];
-	TimestampTz now = GetCurrentTimestamp();
 
-	if (dj_compiler_is_running(shape->key))
-		return;
-
-	/* Many small expressions of one shape must not each cost a system call. */
-	wanted_now |= shape->interpreted_rows >= (uint64) dj_compile_rows;
-	if (!wanted_now &&
-		!TimestampDifferenceExceeds(shape->looked_at, now, LOOK_INTERVAL_MS))
-		return;
-	shape->looked_at = now;
-	switch (dj_cache_load(shape->key, shape->description, shape->length,
-						  &shape->image, reason))
+	code->looked_at = now;
+	switch (dj_cache_load(code->key, shape->description, shape->length,
+						  &code->image, reason))
 	{
 		case DJ_LOAD_DONE:
-			total_bytes += shape->image.mapped_bytes;
-			return;
+			total_bytes += code->image.mapped_bytes;
+			break;
 		case DJ_LOAD_ABSENT:
 			break;
 		case DJ_LOAD_DISCARDED:
 			dj_compiler_report(reason);
-			if (!shape->requested)
+			if (!code->requested)
 				break;
 			/* Compiling it yet again would do no better, in any session. */
-			dj_cache_write_failure(shape->key, reason);
-			fail(shape, reason);
-			return;
+			dj_cache_write_failure(code->key, reason);
+			fail(shape, code, reason);
+			break;
 		case DJ_LOAD_PREVENTED:
 			dj_compiler_report(reason);
-			fail(shape, reason);
-			shape->retry_at = TimestampTzPlusMilliseconds(now, PREVENTED_MS);
-			return;
-	}
-
-	if (!wanted_now && !is_hot_in_cluster(shape, now))
-		return;
-	if (shape->requests == MAX_REQUESTS)
-	{
-		fail(shape,
-			 "kernels leave " DJ_CACHE_DIRECTORY " before they can be loaded");
-		dj_compiler_report(shape->failure);
-		return;
-	}
-	switch (dj_compiler_request(shape->key, shape->kind, shape->description,
-								reason))
-	{
-		case DJ_REQUEST_STARTED:
-			shape->shared_rows = shape->interpreted_rows;
-			shape->requested = true;
-			shape->requests++;
-			break;
-		case DJ_REQUEST_BUSY:
-			break;
-		case DJ_REQUEST_FAILED:
-			fail(shape, reason);
+			fail(shape, code, reason);
+			code->retry_at = TimestampTzPlusMilliseconds(now, PREVENTED_MS);
 			break;
 	}
 }
 
-/* A failure holds for a while, or until any backend clears the cache. */
+static void
+request(const DjShape *shape, DjCode *code, DjPurpose purpose)
+{
+	char reason[DJ_MAX_REASON];
+
+	if (code->requests == MAX_REQUESTS)
+	{
+		fail(shape, code,
+			 "kernels leave " DJ_CACHE_DIRECTORY " before they can be loaded");
+		dj_compiler_report(code->failure);
+		return;
+	}
+	switch (dj_compiler_request(code->key, shape->kind, purpose,
+								shape->description, reason))
+	{
+		case DJ_REQUEST_STARTED:
+			code->shared_rows = code->rows;
+			code->requested = true;
+			code->requests++;
+			break;
+		case DJ_REQUEST_BUSY:
+			break;
+		case DJ_REQUEST_FAILED:
+			fail(shape, code, reason);
+			break;
+	}
+}
+
 static bool
-may_retry(const DjShape *shape, bool wait)
+is_pending(const DjCode *code)
+{
+	return !is_loaded(code) && code->failure == NULL;
+}
+
+/* Takes one step towards having the code, without waiting. */
+static void
+advance(DjShape *shape, DjCode *code, bool wait, uint64 rows_ahead)
+{
+	TimestampTz now = GetCurrentTimestamp();
+	DjPurpose purpose = code == &shape->quick	   ? DJ_FOR_QUICK_CODE
+						: has_stopgap(shape, wait) ? DJ_FOR_UPGRADE
+												   : DJ_FOR_OPTIMIZED_CODE;
+	uint64 price = (uint64) dj_compile_rows *
+				   (purpose == DJ_FOR_UPGRADE ? UPGRADE_FACTOR : 1);
+	bool is_paid = wait || code->requested || code->rows + rows_ahead >= price;
+	bool is_urgent = purpose == DJ_FOR_UPGRADE ? code->requested : is_paid;
+
+	if (dj_compiler_is_running(code->key))
+		return;
+
+	/* Many small expressions of one shape must not each cost a system call. */
+	if (!is_urgent &&
+		!TimestampDifferenceExceeds(code->looked_at, now, LOOK_INTERVAL_MS))
+		return;
+	if (purpose == DJ_FOR_QUICK_CODE && dj_tiers == DJ_TIERS_BOTH &&
+		is_pending(&shape->optimized))
+	{
+		load(shape, &shape->optimized, now);
+		if (is_loaded(&shape->optimized))
+			return;
+	}
+	load(shape, code, now);
+	if (is_pending(code) &&
+		(is_paid || rows_in_cluster(shape, code, now) + rows_ahead >= price))
+		request(shape, code, purpose);
+}
+
+/* A failure holds for a while, or until any backend clears the cache. */
+static void
+forget_old_failure(DjCode *code, bool wait)
 {
 	static TimestampTz checked_at;
 	static TimestampTz cleared_at;
-	TimestampTz now = GetCurrentTimestamp();
+	TimestampTz now;
 
+	if (code->failure == NULL)
+		return;
+	now = GetCurrentTimestamp();
 	if (wait || TimestampDifferenceExceeds(checked_at, now, LOOK_INTERVAL_MS))
 	{
 		checked_at = now;
 		cleared_at = dj_cache_cleared_at();
 	}
-	return now >= shape->retry_at ||
-		   (cleared_at >= shape->looked_at && cleared_at <= now);
+	if (now >= code->retry_at ||
+		(cleared_at >= code->looked_at && cleared_at <= now))
+		clear_failure(code);
 }
 
-/*
- * Returns whether the kernel is loaded; if not, "failure" tells whether to ask
- * again.  With "wait", compiles it now and returns only once that is settled.
- */
-bool
-dj_shape_poll(DjShape *shape, bool wait)
+static void
+pursue(DjShape *shape, DjCode *code, bool wait, uint64 rows_ahead)
 {
 	TimestampTz patience = 0;
-	instr_time start;
 
-	if (shape->image.header != NULL)
-		return true;
-	INSTR_TIME_SET_CURRENT(start);
-	if (shape->failure != NULL && may_retry(shape, wait))
-		clear_failure(shape);
-
-	while (shape->image.header == NULL && shape->failure == NULL)
+	while (is_pending(code))
 	{
-		advance(shape, wait || shape->requested);
-		if (!wait || shape->image.header != NULL || shape->failure != NULL)
+		advance(shape, code, wait, rows_ahead);
+		if (!wait || !is_pending(code))
 			break;
 
 		/* Others' compilers may hold every slot, or this kernel's lock. */
@@ -279,21 +363,56 @@ dj_shape_poll(DjShape *shape, bool wait)
 				GetCurrentTimestamp(), 2L * dj_compile_timeout_ms + 2000);
 		else if (GetCurrentTimestamp() > patience)
 		{
-			fail(shape, "no compiler became free in time");
-			dj_compiler_report(shape->failure);
+			fail(shape, code, "no compiler became free in time");
+			dj_compiler_report(code->failure);
 		}
 		dj_compiler_wait();
 	}
+}
+
+/*
+ * Returns the best code that is loaded.  If there is none, the goal's
+ * "failure" tells whether to ask again.  With "wait", compiles it now and
+ * returns only once that is settled.  Rows that are sure to come count as if
+ * they had.
+ */
+DjCode *
+dj_shape_poll(DjShape *shape, bool wait, uint64 rows_ahead)
+{
+	DjCode *goal = dj_shape_goal(shape, wait);
+	instr_time start;
+
+	if (is_loaded(goal))
+		return goal;
+	INSTR_TIME_SET_CURRENT(start);
+	forget_old_failure(&shape->quick, wait);
+	forget_old_failure(&shape->optimized, wait);
+	goal = dj_shape_goal(shape, wait);
+	pursue(shape, goal, wait, rows_ahead);
+
+	/* The session may not last until its next look. */
+	if (goal == &shape->quick && has_stopgap(shape, wait) &&
+		is_pending(&shape->optimized))
+	{
+		shape->optimized.looked_at = 0;
+		pursue(shape, &shape->optimized, wait, rows_ahead);
+	}
 	dj_discount_wait(start);
-	return shape->image.header != NULL;
+
+	goal = dj_shape_goal(shape, wait);
+	if (is_loaded(goal))
+		return goal;
+	return has_stopgap(shape, wait) ? &shape->quick : NULL;
 }
 
 /* Why a site has had to wait for the kernel. */
 const char *
-dj_shape_why_absent(const DjShape *shape)
+dj_shape_why_absent(DjShape *shape)
 {
-	return shape->image.header == NULL &&
-				   shape->interpreted_rows < (uint64) dj_compile_rows
+	const DjCode *goal = dj_shape_goal(shape, false);
+
+	return !is_loaded(goal) && !has_stopgap(shape, false) &&
+				   !goal->requested && goal->rows < (uint64) dj_compile_rows
 			   ? "not in the cache, and fewer rows than deformjit.compile_rows"
 			   : "not compiled yet";
 }

@@ -28,7 +28,7 @@
 static const char *
 reason_of(const DjSite *site)
 {
-	return site->state == DJ_SITE_RUNNING && site->shape->verdict.loses
+	return site->state == DJ_SITE_RUNNING && site->code->verdict.loses
 			   ? dj_slower_than_interpreter
 			   : dj_site_reason(site);
 }

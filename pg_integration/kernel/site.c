@@ -11,6 +11,9 @@
 /* A look costs a system call, which is about 1% of this many rows. */
 #define MAX_INTERVAL 16384
 
+/* While our own compiler runs, a look only asks whether it has ended. */
+#define COMPILING_INTERVAL 2048
+
 /* Enough to tell a bad fit from a few odd pages. */
 #define HAND_BACKS_TOLERATED 2000
 
@@ -23,16 +26,28 @@ rows_since_look(const DjSite *site)
 	return site->interval - site->countdown;
 }
 
+static DjCode *
+goal_of(const DjSite *site)
+{
+	return dj_shape_goal(site->shape, site->query->eager);
+}
+
 static void
 credit_shape(DjSite *site)
 {
-	site->shape->interpreted_rows += rows_since_look(site);
+	goal_of(site)->rows += rows_since_look(site);
 }
 
 static bool
 has_kernel(const DjSite *site)
 {
 	return site->state == DJ_SITE_RUNNING || site->state == DJ_SITE_RESTING;
+}
+
+static bool
+awaits_upgrade(const DjSite *site)
+{
+	return has_kernel(site) && site->code != goal_of(site);
 }
 
 /* Why rows have gone without a kernel, at a site that has looked for one. */
@@ -89,10 +104,10 @@ release_sites(void *list)
 	{
 		if (site->state != DJ_SITE_COLD)
 			rows += count_site(site);
-		if (site->state == DJ_SITE_WAITING)
+		if (site->state == DJ_SITE_WAITING || awaits_upgrade(site))
 			credit_shape(site);
 		if (has_kernel(site))
-			dj_abandon_trial(&site->trial, &site->shape->verdict,
+			dj_abandon_trial(&site->trial, &site->code->verdict,
 							 rows_since_look(site));
 		else if (site->state != DJ_SITE_STOPPED)
 			dj_earn(rows_since_look(site));
@@ -212,38 +227,73 @@ describe(DjSite *site)
 }
 
 static void
+use_code(DjSite *site, DjCode *code)
+{
+	code->requested = false;
+	site->code = code;
+	site->image = &code->image;
+	site->state = DJ_SITE_RUNNING;
+	dj_announce_kernel(site->shape, code);
+}
+
+static void
 poll_shape(DjSite *site)
 {
-	DjShape *shape = site->shape;
 	bool has_waited = site->interpreted > 0;
+	DjCode *code;
 	int64 unpaid;
 
 	credit_shape(site);
 	site->interpreted += rows_since_look(site);
-	site->interval =
+	site->interval = site->countdown =
 		Min(Max(2 * site->interval, dj_lookup_rows), MAX_INTERVAL);
-
-	/* Look as soon as compiling is paid for: the session may not last. */
-	unpaid = dj_compile_rows - (int64) shape->interpreted_rows;
-	if (unpaid > 0)
-		site->interval = Min(site->interval, unpaid);
-	site->countdown = site->interval;
-	if (dj_shape_poll(shape, site->query->eager))
+	code = dj_shape_poll(site->shape, site->query->eager, site->ahead);
+	if (code != NULL)
 	{
-		if (!shape->requested)
+		if (!code->requested)
 			dj_stats[site->kind].cache_hits++;
-		shape->requested = false;
 		if (!has_waited)
 			site->interpreted = 0;
-		site->image = &shape->image;
-		site->state = DJ_SITE_RUNNING;
 		site->query->base.instr.created_functions++;
-		dj_announce_kernel(shape);
+		use_code(site, code);
+		return;
 	}
-	else if (shape->failure != NULL)
+
+	code = goal_of(site);
+	if (code->failure != NULL)
+	{
 		dj_site_stop(site,
 					 MemoryContextStrdup(site->query->estate->es_query_cxt,
-										 shape->failure));
+										 code->failure));
+		return;
+	}
+
+	/* Look as soon as compiling is paid for: the session may not last. */
+	unpaid = dj_compile_rows - (int64) code->rows;
+	if (code->requested)
+		site->interval = Min(site->interval, COMPILING_INTERVAL);
+	else if (unpaid > 0)
+		site->interval = Min(site->interval, unpaid);
+	site->countdown = site->interval;
+}
+
+/* What the governor has found of quick code says nothing of the optimised. */
+static void
+poll_upgrade(DjSite *site)
+{
+	DjCode *code;
+
+	credit_shape(site);
+	if (site->trial.timing != DJ_TRIAL_NONE)
+		return;
+	code = dj_shape_poll(site->shape, site->query->eager, site->ahead);
+	if (code == NULL || code == site->code)
+		return;
+	if (is_interpreting(site))
+		site->interpreted += rows_since_look(site);
+	site->interval = site->countdown = 0;
+	site->dropped = false;
+	use_code(site, code);
 }
 
 /* Runs a step, and adds its time to one of EXPLAIN's figures. */
@@ -262,7 +312,7 @@ timed(void (*step)(DjSite *), DjSite *site, instr_time *total)
 static void
 govern(DjSite *site, int64 rows)
 {
-	DjVerdict *verdict = &site->shape->verdict;
+	DjVerdict *verdict = &site->code->verdict;
 	const DjSite *cover = site->covered_by;
 	bool runs = true;
 
@@ -282,6 +332,8 @@ govern(DjSite *site, int64 rows)
 		runs = dj_govern(&site->trial, verdict, rows, &site->interval);
 		site->dropped |= verdict->loses;
 	}
+	if (site->trial.timing == DJ_TRIAL_NONE && awaits_upgrade(site))
+		site->interval = Min(site->interval, MAX_INTERVAL);
 	site->countdown = site->interval;
 	site->state = runs ? DJ_SITE_RUNNING : DJ_SITE_RESTING;
 }
@@ -293,8 +345,11 @@ dj_site_look(DjSite *site)
 	JitInstrumentation *instr = &site->query->base.instr;
 	bool is_first = site->state == DJ_SITE_COLD;
 
+	site->ahead -= Min(site->ahead, (uint64) rows_since_look(site));
 	if (has_kernel(site))
 	{
+		if (awaits_upgrade(site))
+			timed(poll_upgrade, site, &instr->emission_counter);
 		govern(site, rows_since_look(site));
 		return site->state == DJ_SITE_RUNNING;
 	}
@@ -320,7 +375,7 @@ dj_site_look(DjSite *site)
 		int64 unseen = dj_pay_for_look(site->shape ? site->shape->length : 0);
 
 		if (site->shape != NULL)
-			site->shape->interpreted_rows += unseen;
+			goal_of(site)->rows += unseen;
 	}
 	return site->state == DJ_SITE_RUNNING;
 }

@@ -44,6 +44,7 @@ struct DjSite
 	uint64 pages;
 	uint64 handed_back;
 	uint64 interpreted; /* for want of a kernel, before this countdown */
+	uint64 ahead;		/* sure to come, as of the last look */
 
 	DjQuery *query;
 	PlanState *node;
@@ -51,6 +52,7 @@ struct DjSite
 	List *fused;	  /* if they are timed, other nodes inside the kernel */
 	DjLowerCallback lower;
 	DjShape *shape;
+	DjCode *code;		  /* the shape's, that "image" belongs to */
 	const char *reason;	  /* why no kernel runs, or what it leaves out */
 	bool delegated;		  /* llvmjit has compiled it instead */
 	bool needs_no_kernel; /* its rows are done by the provider's own code */

@@ -80,7 +80,10 @@ is_known(const DjPipeline *pipeline)
 												pipeline->sink->node->plan);
 }
 
-/* A sink takes all rows, so these are as good as seen when a look is cheap. */
+/*
+ * A sink takes all rows, so these pay for its kernel in advance, and are as
+ * good as seen when a look is cheap.
+ */
 void
 dj_batch_expect(DjBatch *batch, double rows)
 {
@@ -90,6 +93,7 @@ dj_batch_expect(DjBatch *batch, double rows)
 	if (sink == NULL || widest->site.state != DJ_SITE_COLD ||
 		rows < dj_lookup_rows / 4.0)
 		return;
+	widest->site.ahead = (uint64) (rows * widest->weight);
 
 	/* Partitions that are each too small to look add up in the first that
 	 * does. */

@@ -16,6 +16,7 @@
 #include "session/settings.h"
 
 int dj_compile_mode;
+int dj_tiers;
 int dj_engine;
 bool dj_scan_enabled;
 bool dj_aggregate_enabled;
@@ -35,6 +36,12 @@ int dj_code_size_kb;
 static const struct config_enum_entry compile_modes[] = {
 	{"background", DJ_COMPILE_BACKGROUND, false},
 	{"eager", DJ_COMPILE_EAGER, false},
+	{NULL, 0, false}};
+
+static const struct config_enum_entry tiers[] = {
+	{"both", DJ_TIERS_BOTH, false},
+	{"quick", DJ_TIERS_QUICK, false},
+	{"optimized", DJ_TIERS_OPTIMIZED, false},
 	{NULL, 0, false}};
 
 static const struct config_enum_entry engines[] = {
@@ -77,6 +84,10 @@ dj_define_settings(void)
 					  "Whether queries wait for their kernels.", NULL,
 					  &dj_compile_mode, DJ_COMPILE_BACKGROUND, compile_modes,
 					  PGC_USERSET);
+	DJ_DEFINE_SETTING(
+		Enum, "deformjit.tiers", 0, NULL,
+		"Whether kernels are compiled quickly, well, or in turn.", NULL,
+		&dj_tiers, DJ_TIERS_BOTH, tiers, PGC_USERSET);
 	DJ_DEFINE_SETTING(Enum, "deformjit.engine", 0, check_engine,
 					  "Which expressions go to the stock llvmjit.", NULL,
 					  &dj_engine, DJ_ENGINE_NATIVE, engines, PGC_USERSET);

@@ -11,6 +11,13 @@ typedef enum DjCompileMode
 	DJ_COMPILE_EAGER
 } DjCompileMode;
 
+typedef enum DjTiers
+{
+	DJ_TIERS_BOTH,
+	DJ_TIERS_QUICK,
+	DJ_TIERS_OPTIMIZED
+} DjTiers;
+
 typedef enum DjEngine
 {
 	DJ_ENGINE_NATIVE,
@@ -24,6 +31,7 @@ typedef enum DjEngine
 #define DJ_MAX_COMPILERS 64
 
 extern int dj_compile_mode;
+extern int dj_tiers;
 extern int dj_engine;
 extern bool dj_scan_enabled;
 extern bool dj_aggregate_enabled;

@@ -47,8 +47,7 @@ static void handle(std::initializer_list<int> Signals, void (*Handler)(int)) {
 
 [[noreturn]] static void runWorker(JobLimits Limits,
                                    function_ref<Error()> Compile) {
-  // Queries come first.
-  setpriority(PRIO_PROCESS, 0, 10);
+  setpriority(PRIO_PROCESS, 0, Limits.Niceness);
   setLimit(RLIMIT_CORE, 0);
   setLimit(RLIMIT_DATA, static_cast<rlim_t>(Limits.Megabytes) << 20);
   static constexpr const char *NoMemory = "it ran out of memory";

@@ -11,6 +11,7 @@ namespace deformjit {
 struct JobLimits {
   unsigned Milliseconds;
   unsigned Megabytes;
+  int Niceness;
 };
 
 /// Runs \p Compile in a process of its own, within limits, and leaves the files

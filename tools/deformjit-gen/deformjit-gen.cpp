@@ -33,6 +33,11 @@ static cl::opt<Output> Emit(
                clEnumValN(Output::Bitcode, "bitcode", "the same as bitcode"),
                clEnumValN(Output::Assembly, "asm", "assembly"),
                clEnumValN(Output::Image, "image", "a loadable image")));
+static cl::opt<Tier>
+    Level("tier", cl::desc("How much work to put into it"),
+          cl::init(Tier::Optimized), cl::cat(Options),
+          cl::values(clEnumValN(Tier::Quick, "quick", "slower code, sooner"),
+                     clEnumValN(Tier::Optimized, "optimized", "(default)")));
 static cl::opt<std::string> OutputPath("o", cl::init("-"),
                                        cl::desc("Where to write it"),
                                        cl::value_desc("file"),
@@ -166,7 +171,7 @@ static Error compile() {
       parseDescription(Text, (*File)->getBufferIdentifier());
   if (!D)
     return D.takeError();
-  Expected<Compilation> C = Compilation::generate(*T, *D);
+  Expected<Compilation> C = Compilation::generate(*T, *D, Level);
   if (!C)
     return fromDriver(C.takeError());
   if (SlowDown > 0)
@@ -196,7 +201,9 @@ int main(int Argc, char **Argv) {
   if (!JobStem.empty()) {
     if (Emit.getNumOccurrences() == 0)
       Emit = Output::Image;
-    superviseJob(JobStem, {TimeLimit, MemoryLimit}, [&] {
+    // Queries come first, and then those kernels that queries still lack.
+    const int Niceness = Level == Tier::Quick ? 5 : 10;
+    superviseJob(JobStem, {TimeLimit, MemoryLimit, Niceness}, [&] {
       if (Understood)
         return compile();
       return createStringError(Complaint.empty() ? "an option has a bad value"

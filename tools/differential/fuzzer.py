@@ -21,6 +21,7 @@ from .values import Values
 
 _SHAPES_PER_SCHEMA = 20
 _RUNS_PER_DATA_SET = 25
+_TIERS = ("optimized", "optimized", "quick")
 _EDGE_RATES = (0.0, 0.0, 0.005, 0.03, 0.3)
 # Bad values and broken constraints. Any other error means that the fuzzer wrote nonsense.
 _MEANT_ERRORS = re.compile("22|23|0A000cannot convert")
@@ -103,6 +104,7 @@ def _trials(seed: int, repeats: int, encoding: str) -> Iterator[tuple[str, int, 
         for shape in (f"{name}-{n}" for n in range(_SHAPES_PER_SCHEMA)):
             values = _values(f"{shape} constants {repeat}", encoding)
             query = queries.generate(schema.tables, Random(shape), values)
+            query.settings["deformjit.tiers"] = Random(f"{shape} tier").choice(_TIERS)
             mode = trials.switching(values.random.randint(1, 90)) if repeat % 2 else trials.EAGER
             yield shape, repeat, Trial(schema.statements, query, mode)
 
