@@ -14,8 +14,10 @@ if(DEFORMJIT_LLD)
 endif()
 
 find_program(DEFORMJIT_CCACHE ccache)
-if(DEFORMJIT_CCACHE AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
-  # With relative paths, other build trees and checkouts share the results.
-  set(CMAKE_CXX_COMPILER_LAUNCHER
-      "${CMAKE_COMMAND}" -E env "CCACHE_BASEDIR=${CMAKE_CURRENT_SOURCE_DIR}" "${DEFORMJIT_CCACHE}")
-endif()
+foreach(launcher IN ITEMS CMAKE_C_COMPILER_LAUNCHER CMAKE_CXX_COMPILER_LAUNCHER)
+  if(DEFORMJIT_CCACHE AND NOT DEFINED ${launcher})
+    # With relative paths, other build trees and checkouts share the results.
+    set(${launcher}
+        "${CMAKE_COMMAND}" -E env "CCACHE_BASEDIR=${CMAKE_CURRENT_SOURCE_DIR}" "${DEFORMJIT_CCACHE}")
+  endif()
+endforeach()
