@@ -15,6 +15,10 @@ CREATE FUNCTION deformjit_sorted_rows() RETURNS bigint
 AS 'MODULE_PATHNAME' LANGUAGE C PARALLEL RESTRICTED;
 COMMENT ON FUNCTION deformjit_sorted_rows IS 'rows of this session''s sorts and windows that needed no kernel';
 
+CREATE FUNCTION deformjit_window_rows() RETURNS bigint
+AS 'MODULE_PATHNAME' LANGUAGE C PARALLEL RESTRICTED;
+COMMENT ON FUNCTION deformjit_window_rows IS 'the part of deformjit_sorted_rows() that passed through windows';
+
 CREATE FUNCTION deformjit_cluster_counters()
 RETURNS TABLE (kind text, rows bigint, pages bigint, handed_back bigint,
                compiled bigint, cache_hits bigint, failed bigint,

@@ -14,6 +14,10 @@ from pgsandbox import Installation, SandboxError, Server
 installation = Installation(sys.argv[1])
 
 with Server(installation) as server:
+    # Its data directory may be a copy of an earlier server's, but only as initdb left that.
+    with Server(installation, locale=["--encoding=LATIN1", "--locale=C"]) as latin:
+        assert latin.connect().value("SHOW server_encoding") == "LATIN1"
+    assert server.connect().value("SELECT to_regclass('t')") is None
     db, other = server.connect(), server.connect()
     pkglibdir = db.value("SELECT setting FROM pg_config WHERE name = 'PKGLIBDIR'")
     assert Path(pkglibdir) == server.installation.pkglibdir != installation.pkglibdir

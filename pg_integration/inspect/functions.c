@@ -27,6 +27,7 @@ PG_FUNCTION_INFO_V1(deformjit_explain);
 PG_FUNCTION_INFO_V1(deformjit_counters);
 PG_FUNCTION_INFO_V1(deformjit_rare_cases);
 PG_FUNCTION_INFO_V1(deformjit_sorted_rows);
+PG_FUNCTION_INFO_V1(deformjit_window_rows);
 PG_FUNCTION_INFO_V1(deformjit_clear_cache);
 
 /* Returns NULL on failure, if "level" lets it return. */
@@ -184,6 +185,12 @@ Datum
 deformjit_sorted_rows(PG_FUNCTION_ARGS)
 {
 	PG_RETURN_INT64((int64) dj_sorted_rows);
+}
+
+Datum
+deformjit_window_rows(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_INT64((int64) dj_window_rows);
 }
 
 Datum

@@ -82,7 +82,11 @@ count_site(const DjSite *site)
 		return 0;
 
 	if (site->needs_no_kernel)
+	{
 		dj_sorted_rows += site->rows;
+		if (IsA(site->node, WindowAggState))
+			dj_window_rows += site->rows;
+	}
 	else
 		stats->rows += site->rows;
 	stats->pages += site->pages;

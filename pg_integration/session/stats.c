@@ -12,6 +12,7 @@
 DjStats dj_stats[DJ_NUM_KINDS];
 uint64 dj_rare_cases;
 uint64 dj_sorted_rows;
+uint64 dj_window_rows;
 
 const char *const dj_kind_names[DJ_NUM_KINDS] = {
 #define DJ_KIND(enumerator, name) name,
@@ -20,9 +21,22 @@ const char *const dj_kind_names[DJ_NUM_KINDS] = {
 };
 
 static void
+log_rows_without_kernel(const char *name, uint64 rows)
+{
+	if (rows > 0)
+		ereport(LOG_SERVER_ONLY,
+				errmsg_internal("deformjit %s: rows=" UINT64_FORMAT, name, rows),
+				errhidestmt(true));
+}
+
+static void
 log_stats(int code, Datum argument)
 {
-	for (int kind = 0; dj_log_stats && kind < DJ_NUM_KINDS; kind++)
+	if (!dj_log_stats)
+		return;
+	log_rows_without_kernel("sorter", dj_sorted_rows - dj_window_rows);
+	log_rows_without_kernel("window", dj_window_rows);
+	for (int kind = 0; kind < DJ_NUM_KINDS; kind++)
 	{
 		const DjStats *stats = &dj_stats[kind];
 

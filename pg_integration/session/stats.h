@@ -34,6 +34,9 @@ extern uint64 dj_rare_cases;
 /* Rows that our sorts and windows took, which are not generated code. */
 extern uint64 dj_sorted_rows;
 
+/* The windows' part of those. */
+extern uint64 dj_window_rows;
+
 extern void dj_stats_log_at_exit(void);
 
 #endif /* DJ_STATS_H */

@@ -4,15 +4,19 @@ Rows, their order, errors and notices must be equal. A difference is written as 
 """
 
 import argparse
+import math
 import re
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import count, islice
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import count, islice, product
 from pathlib import Path
 from random import Random
 
-from pgsandbox import SandboxError, Server, Settings
+from pgsandbox import QueryError, SandboxError, Server, Settings
 
 from . import queries, servers, sqlsmith, trials
 from .schemas import Schema
@@ -22,6 +26,7 @@ from .values import Values
 _SHAPES_PER_SCHEMA = 20
 _RUNS_PER_DATA_SET = 25
 _TIERS = ("optimized", "optimized", "quick")
+_REPEATS_AT_ANY_COST = 4
 _EDGE_RATES = (0.0, 0.0, 0.005, 0.03, 0.3)
 # Bad values and broken constraints. Any other error means that the fuzzer wrote nonsense.
 _MEANT_ERRORS = re.compile("22|23|0A000cannot convert")
@@ -32,15 +37,36 @@ _SETTINGS: Settings = {
     "search_path": "fuzz",
     "timezone": "America/New_York",
     "log_min_error_statement": "panic",
+    # Each compiler reads the cache's directory, and a kernel is of no use once its tables are gone.
+    "deformjit.cache_size": "8MB",
+    "wal_level": "minimal",
+    "max_wal_senders": 0,
+    "full_page_writes": "off",
 }
+
+
+@dataclass
+class _Tally:
+    """Counts queries by how they end, and by each kind of kernel that ran in them."""
+
+    ends: Counter[str] = field(default_factory=Counter)
+    kinds: Counter[str] = field(default_factory=Counter)
+    shapes: int = 0
+    failures: int = 0
+    log: str = ""
+
+    def __add__(self, other: "_Tally") -> "_Tally":
+        return _Tally(**{name: value + vars(other)[name] for name, value in vars(self).items()})
 
 
 def main() -> int:
     arguments = _parse_arguments()
     try:
-        with servers.start_server(arguments, _SETTINGS, locale=_locale(arguments)) as server:
-            failures = (_run_sqlsmith if arguments.sqlsmith else _fuzz)(server, arguments)
-            return _conclude(server, arguments, failures)
+        if arguments.jobs == 1:
+            return _conclude(arguments, _run_job(arguments, 0))
+        with ProcessPoolExecutor(arguments.jobs) as pool:
+            tallies = pool.map(partial(_run_job, arguments), range(arguments.jobs))
+            return _conclude(arguments, sum(tallies, _Tally()))
     except SandboxError as error:
         sys.exit(f"error: {error}")
 
@@ -57,12 +83,22 @@ def _parse_arguments() -> argparse.Namespace:
         help="runs of each query shape, with other constants and data (default: 20)",
     )
     parser.add_argument(
+        "--budget",
+        type=_milliseconds,
+        metavar="MS",
+        help="a shape skips repeats while it has taken more processor time than this for each,"
+        " but not its first four (default: no limit)",
+    )
+    parser.add_argument(
+        "--jobs", type=_positive, default=1, help="servers that share the queries (default: 1)"
+    )
+    parser.add_argument(
         "--encoding", choices=("UTF8", "LATIN1"), default="UTF8", help="default: UTF8"
     )
     parser.add_argument(
         "--icu", metavar="LOCALE", help="the database's collation (default: libc's C.UTF-8 or C)"
     )
-    parser.add_argument("--max-failures", type=_positive, default=5, help="default: 5")
+    parser.add_argument("--max-failures", type=_positive, default=5, help="for each job (default: 5)")
     parser.add_argument(
         "--output", type=Path, help="for scripts and the server log (default: BUILD/fuzz-sql)"
     )
@@ -84,6 +120,12 @@ def _positive(text: str) -> int:
     return int(text)
 
 
+def _milliseconds(text: str) -> float:
+    if not float(text) > 0:
+        raise argparse.ArgumentTypeError("must be more than 0")
+    return float(text)
+
+
 def _locale(arguments: argparse.Namespace) -> list[str]:
     libc = "C.UTF-8" if arguments.encoding == "UTF8" else "C"
     icu = ["--locale-provider=icu", f"--icu-locale={arguments.icu}"] if arguments.icu else []
@@ -95,13 +137,36 @@ def _values(seed: str, encoding: str) -> Values:
     return Values(random, random.choice(_EDGE_RATES), encoding)
 
 
-def _trials(seed: int, repeats: int, encoding: str) -> Iterator[tuple[str, int, Trial]]:
-    """Yields the name of a query shape, which repetition of it this is, and the trial."""
-    for number, repeat in ((n, r) for n in count() for r in range(repeats)):
-        name = f"{seed}-{number}"
-        if repeat % _RUNS_PER_DATA_SET == 0:
-            schema = Schema(Random(name), _values(f"{name} data {repeat}", encoding))
-        for shape in (f"{name}-{n}" for n in range(_SHAPES_PER_SCHEMA)):
+def _run_job(arguments: argparse.Namespace, job: int) -> _Tally:
+    try:
+        with servers.start_server(arguments, _SETTINGS, locale=_locale(arguments)) as server:
+            tally = (_run_sqlsmith if arguments.sqlsmith else _fuzz)(server, arguments, job)
+            server.stop()
+            tally.log = server.log()
+            return tally
+    except QueryError as error:
+        # Only a plain error can be passed from one process to another.
+        raise SandboxError(str(error)) from None
+
+
+def _trials(
+    arguments: argparse.Namespace, job: int, seconds: dict[str, float]
+) -> Iterator[tuple[str, int, Trial]]:
+    """Yields the name of a query shape, which repetition of it this is, and the trial.
+
+    `seconds` is what each shape has cost so far. Skipping a repeat changes no other.
+    """
+    encoding = arguments.encoding
+    budget = (arguments.budget or math.inf) / 1000
+    for name in (f"{arguments.seed}-{number}" for number in count(job, arguments.jobs)):
+        data_set = None
+        for repeat, n in product(range(arguments.repeats), range(_SHAPES_PER_SCHEMA)):
+            shape = f"{name}-{n}"
+            if repeat >= _REPEATS_AT_ANY_COST and seconds.get(shape, 0) > budget * repeat:
+                continue
+            if data_set != repeat - repeat % _RUNS_PER_DATA_SET:
+                data_set = repeat - repeat % _RUNS_PER_DATA_SET
+                schema = Schema(Random(name), _values(f"{name} data {data_set}", encoding))
             values = _values(f"{shape} constants {repeat}", encoding)
             query = queries.generate(schema.tables, Random(shape), values)
             query.settings["deformjit.tiers"] = Random(f"{shape} tier").choice(_TIERS)
@@ -109,33 +174,34 @@ def _trials(seed: int, repeats: int, encoding: str) -> Iterator[tuple[str, int, 
             yield shape, repeat, Trial(schema.statements, query, mode)
 
 
-def _fuzz(server: Server, arguments: argparse.Namespace) -> int:
+def _fuzz(server: Server, arguments: argparse.Namespace, job: int) -> _Tally:
     runner = Runner(server)
+    tally = _Tally()
     loaded = None
-    ends = Counter[str]()
-    shapes, failed = set[str](), set[str]()
-    for shape, repeat, trial in islice(
-        _trials(arguments.seed, arguments.repeats, arguments.encoding), arguments.queries
-    ):
+    seconds, failed = defaultdict[str, float](float), set[str]()
+    share = len(range(job, arguments.queries, arguments.jobs))
+    for shape, repeat, trial in islice(_trials(arguments, job, seconds), share):
         if shape in failed:
             continue
         if trial.setup is not loaded:
+            if repeat == 0 and loaded:
+                # Dropped tables would swell the catalogs.
+                runner.set_up(["VACUUM"])
             runner.set_up(loaded := trial.setup)
+            clock = runner.meter.seconds()
         outcome = runner.compare(trial.query, trial.mode)
-        shapes.add(shape)
-        last = outcome.expected[-1]
-        has_rows = any(result.rows for result in outcome.expected)
-        ends["an error" if last.error else "rows" if has_rows else "no rows"] += 1
+        before, clock = clock, runner.meter.seconds()
+        seconds[shape] += clock - before
+        error = outcome.error
+        tally.ends["an error" if error else "rows" if outcome.has_rows else "no rows"] += 1
+        tally.kinds.update(outcome.kinds)
+        tally.kinds["all"] += bool(outcome.kinds.difference(servers.WITHOUT_KERNEL))
 
         problem = outcome.difference
-        if (
-            not problem
-            and last.error
-            and not _MEANT_ERRORS.match(last.error.sqlstate + last.error.text)
-        ):
-            problem = f"invalid query: {last.error}"
-        elif problem:
+        if problem:
             trial, loaded = runner.shrink(trial), None
+        elif error and not _MEANT_ERRORS.match(error.sqlstate + error.text):
+            problem = f"invalid query: {error}"
         if problem:
             failed.add(shape)
             file = arguments.output / f"{shape}-{repeat}.sql"
@@ -145,28 +211,26 @@ def _fuzz(server: Server, arguments: argparse.Namespace) -> int:
             print(f"{file}: {problem}", flush=True)
             if len(failed) == arguments.max_failures:
                 break
-        if ends.total() % 10_000 == 0:
-            print(f"{ends.total():,} queries so far", flush=True)
-
-    endings = ", ".join(f"{n:,} with {end}" for end, n in ends.most_common())
-    print(f"{ends.total():,} queries of {len(shapes):,} shapes: {endings}")
-    return len(failed)
+        if tally.ends.total() % 10_000 == 0:
+            print(f"job {job + 1}: {tally.ends.total():,} queries so far", flush=True)
+    tally.shapes, tally.failures = len(seconds), len(failed)
+    return tally
 
 
-def _run_sqlsmith(server: Server, arguments: argparse.Namespace) -> int:
-    schema = Schema(
-        Random(arguments.seed), Values(Random(arguments.seed), 0.03, arguments.encoding)
-    )
+def _run_sqlsmith(server: Server, arguments: argparse.Namespace, job: int) -> _Tally:
+    seed = arguments.seed + job
+    schema = Schema(Random(seed), Values(Random(seed), 0.03, arguments.encoding))
     Runner(server).set_up(schema.statements)
-    return sqlsmith.run(server, arguments.seed, arguments.sqlsmith)
+    return _Tally(failures=sqlsmith.run(server, seed, arguments.sqlsmith))
 
 
-def _conclude(server: Server, arguments: argparse.Namespace, failures: int) -> int:
-    server.stop()
-    log = server.log()
-    (arguments.output / "server.log").write_text(log)
-    totals = servers.kernel_totals(log)
-    servers.print_totals(totals)
-    problems = servers.trouble_in(log, totals, arguments.expect or servers.MAIN_KINDS)
-    print(*problems, f"{failures + len(problems)} failures", sep="\n")
-    return 1 if failures or problems else 0
+def _conclude(arguments: argparse.Namespace, tally: _Tally) -> int:
+    (arguments.output / "server.log").write_text(tally.log)
+    if total := tally.ends.total():
+        endings = ", ".join(f"{n:,} with {end}" for end, n in tally.ends.most_common())
+        print(f"{total:,} queries of {tally.shapes:,} shapes: {endings}")
+    totals = servers.kernel_totals(tally.log)
+    servers.print_totals(totals, {kind: n / total for kind, n in tally.kinds.items()})
+    problems = servers.trouble_in(tally.log, totals, arguments.expect or servers.MAIN_KINDS)
+    print(*problems, f"{tally.failures + len(problems)} failures", sep="\n")
+    return 1 if tally.failures or problems else 0

@@ -18,9 +18,11 @@ from pgsandbox import (
 
 # A transition kernel only stands in for an aggregate one, and btree kernels are off by default.
 MAIN_KINDS = ("deform", "qual", "project", "scan", "aggregate", "join", "sort")
+# Our sorter and our windows are not generated code, but their rows are counted too.
+WITHOUT_KERNEL = ("sorter", "window")
 
 _PROJECT = Path(__file__).resolve().parents[2]
-_COUNTERS = re.compile(r"LOG:  deformjit (\w+) kernels: (.*)")
+_COUNTERS = re.compile(r"LOG:  deformjit (\w+)(?: kernels)?: (rows=.*)")
 _SETTINGS: Settings = {
     "deformjit.compile": "eager",
     "deformjit.log_stats": "on",
@@ -46,7 +48,7 @@ def add_server_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--expect",
         nargs="+",
-        choices=(*MAIN_KINDS, "transition", "btree"),
+        choices=(*MAIN_KINDS, *WITHOUT_KERNEL, "transition", "btree"),
         metavar="KIND",
         help="the kinds of kernel that must each run (default: the main kinds)",
     )
@@ -81,8 +83,14 @@ def kernel_totals(log: str) -> dict[str, Counter[str]]:
     return dict(totals)
 
 
-def print_totals(totals: dict[str, Counter[str]]) -> None:
+def print_totals(totals: dict[str, Counter[str]], shares: dict[str, float] | None = None) -> None:
+    """`shares` has the part of all queries in which each kind ran, and in which "all" any did."""
     columns = ("rows", "handed_back", "compiled", "failed")
-    print(f"{'kernel':<12}", *(f"{name:>14}" for name in columns))
-    for kind, counters in (*sorted(totals.items()), ("all", sum(totals.values(), Counter[str]()))):
-        print(f"{kind:<12}", *(f"{counters[name]:>14,}" for name in columns))
+    kernels = {kind: totals[kind] for kind in sorted(totals) if kind not in WITHOUT_KERNEL}
+    lines = {**kernels, "all": sum(kernels.values(), Counter[str]())}
+    lines |= {kind: totals[kind] for kind in WITHOUT_KERNEL if kind in totals}
+    headings = (*columns, "of queries") if shares else columns
+    print(f"{'kernel':<12}", *(f"{name:>14}" for name in headings))
+    for kind, counters in lines.items():
+        share = [f"{shares.get(kind, 0):>14.1%}"] if shares else []
+        print(f"{kind:<12}", *(f"{counters[name]:>14,}" for name in columns), *share)

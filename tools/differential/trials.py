@@ -5,9 +5,11 @@ import time
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from pgsandbox import QueryError, Result, Server, Session
+from pgsandbox import Message, Result, Server
 
 from .queries import Query
+from .usage import Meter
+from .wire import Reply, Wire
 
 _INTERPRETED = {"jit": "off"}
 EAGER = {"jit": "on", "deformjit.compile": "eager"}
@@ -35,7 +37,11 @@ class Trial:
 
 @dataclass
 class Outcome:
-    expected: list[Result]
+    """The first two are the interpreter's; `kinds` are those that saw rows in the other run."""
+
+    has_rows: bool
+    error: Message | None
+    kinds: set[str]
     difference: str | None
 
 
@@ -44,25 +50,19 @@ class Runner:
 
     def __init__(self, server: Server) -> None:
         self._server = server
-        self._db: Session = server.connect()
+        self._connect()
 
     def set_up(self, statements: list[str]) -> None:
         for is_row, group in groupby(statements, _is_row):
             for sql in [";".join(group)] if is_row else group:
-                self._db.run(sql)
+                self._wire.exchange(sql)[0].checked(sql)
 
     def compare(self, query: Query, mode: dict[str, str]) -> Outcome:
-        expected = self._run(query, _INTERPRETED)
-        actual = self._run(query, mode)
-        for sql, wanted, got in zip(query.statements, expected, actual, strict=False):
-            difference = _describe_difference(wanted, got, query.is_parallel)
-            if difference and self._spills_groups(query):
-                # The order of the groups is then free, and with it which come first.
-                is_cut = sql.startswith("FETCH") or " LIMIT " in query.statements[0]
-                difference = None if is_cut else _describe_difference(wanted, got, True)
-            if difference:
-                return Outcome(expected, f"{sql.split()[0]}: {difference}")
-        return Outcome(expected, None)
+        expected, _ = self._run(query, _INTERPRETED)
+        actual, end = self._run(query, mode, f"{_END}; {Meter.QUERY}")
+        kinds = set() if end.error else self.meter.kinds_since(end, query.is_parallel)
+        difference = None if expected == actual else self._difference(query, expected, actual)
+        return Outcome(expected.has_rows, expected.error, kinds, difference)
 
     def shrink(self, trial: Trial) -> Trial:
         """Leaves out the rows that the difference does not need. The tables are lost."""
@@ -80,6 +80,22 @@ class Runner:
             size //= 2
         return trial
 
+    def _connect(self) -> None:
+        self._wire = Wire(self._server.socket)
+        self.meter = Meter(self._server, self._wire)
+
+    def _difference(self, query: Query, expected: Reply, actual: Reply) -> str | None:
+        results = zip(query.statements, expected.results(), actual.results(), strict=False)
+        for sql, wanted, got in results:
+            difference = _describe_difference(wanted, got, query.is_parallel)
+            if difference and self._spills_groups(query):
+                # The order of the groups is then free, and with it which come first.
+                is_cut = sql.startswith("FETCH") or " LIMIT " in query.statements[0]
+                difference = None if is_cut else _describe_difference(wanted, got, True)
+            if difference:
+                return f"{sql.split()[0]}: {difference}"
+        return None
+
     def _spills_groups(self, query: Query) -> bool:
         """Whether the interpreter does, before any error."""
         if "work_mem" not in query.settings:
@@ -89,28 +105,27 @@ class Runner:
             for sql in query.statements
             if not sql.startswith("FETCH")
         ]
-        plan = self._run(replace(query, statements=statements), _INTERPRETED)[-1].rows
+        reply, _ = self._run(replace(query, statements=statements), _INTERPRETED)
+        plan = reply.results()[-1].rows
         return any(int(count) > 1 for count in re.findall(r"HashAgg Batches: (\d+)", str(plan)))
 
     def _differs(self, trial: Trial) -> bool:
         self.set_up(trial.setup)
         return self.compare(trial.query, trial.mode).difference is not None
 
-    def _run(self, query: Query, mode: dict[str, str]) -> list[Result]:
-        self._db.run(_begin(query, mode))
-        results = []
-        for sql in query.statements:
-            results.append(self._db.attempt(sql))
-            if results[-1].error:
-                break
-        try:
-            self._db.run(_END)
-        except QueryError:
-            self._db.close()
+    def _run(self, query: Query, mode: dict[str, str], end: str = _END) -> tuple[Reply, Reply]:
+        """Returns the replies to the query's statements, and to `end`."""
+        begin = _begin(query, mode)
+        began, reply, ended = self._wire.exchange(begin, "; ".join(query.statements), end)
+        if ended.is_lost:
+            self._wire.close()
             self._server.stop(immediate=True)
             self._server.start()
-            self._db = self._server.connect()
-        return results
+            self._connect()
+        else:
+            began.checked(begin)
+            ended.checked(end)
+        return reply, ended
 
 
 def script(trial: Trial, comment: str) -> str:

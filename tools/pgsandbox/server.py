@@ -4,6 +4,7 @@ import argparse
 import atexit
 import contextlib
 import ctypes
+import hashlib
 import os
 import pwd
 import re
@@ -94,6 +95,10 @@ class Server:
     def cache(self) -> Path:
         """deformjit's kernel cache."""
         return self.data / "pg_stat_tmp" / "deformjit"
+
+    @property
+    def socket(self) -> Path:
+        return self.directory / f".s.PGSQL.{_PORT}"
 
     def log(self) -> str:
         return self.log_file.read_text(errors="replace") if self.log_file.exists() else ""
@@ -232,10 +237,27 @@ class Server:
             options = ["--dbname", primary.conninfo(), "--write-recovery-conf", "--checkpoint=fast"]
             self.run("pg_basebackup", "--pgdata", self.data, "--no-sync", *options)
         else:
-            options = ["--username=postgres", "--auth=trust", *locale]
-            self.run("initdb", "--pgdata", self.data, "--no-sync", "--data-checksums", *options)
+            self._initialise(["--username=postgres", "--auth=trust", "--data-checksums", *locale])
         marker.touch()
         self.give(marker)
+
+    def _initialise(self, options: list[str]) -> None:
+        """Runs initdb, or copies what it gave before if PGSANDBOX_TEMPLATES names a directory."""
+        templates = os.environ.get("PGSANDBOX_TEMPLATES")
+        initdb = (self.installation.bindir / "initdb").resolve()
+        facts = (initdb, initdb.stat().st_ctime_ns, os.geteuid(), options)
+        template = Path(templates or "", hashlib.sha256(repr(facts).encode()).hexdigest()[:16])
+        if templates and template.exists():
+            subprocess.run(["cp", "--archive", "-T", template, self.data], check=True)
+            return
+        self.run("initdb", "--pgdata", self.data, "--no-sync", *options)
+        if templates:
+            template.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=templates) as scratch:
+                subprocess.run(["cp", "--archive", self.data, f"{scratch}/data"], check=True)
+                # Another server may have been first.
+                with contextlib.suppress(OSError):
+                    Path(scratch, "data").rename(template)
 
     def _process_options(self) -> dict[str, Any]:
         environment = {name: value for name, value in os.environ.items() if name[:2] != "PG"}
