@@ -144,3 +144,6 @@ INSERT INTO slower VALUES ('not_in_toasted_values', 2, 'SELECT count(*) FROM key
 INSERT INTO slower VALUES ('not_in_many_values_for_few_rows', 2, 'SELECT count(*) FROM rules WHERE a NOT IN (SELECT a FROM triples)');
 INSERT INTO slower VALUES ('subquery_of_one_tiny_scan', 2, 'SELECT (SELECT x FROM dim WHERE x <= o.a LIMIT 1) FROM outer_rows o OFFSET 20000');
 INSERT INTO slower VALUES ('lookups_in_cached_leaves', 2, 'SELECT sum((SELECT a FROM sparse_index WHERE k = o.a % 131 * 200)) FROM outer_rows o');
+INSERT INTO slower VALUES ('cte_scan_stops_early', 3, 'WITH c AS MATERIALIZED (TABLE rules) SELECT (SELECT count(*) FROM c), sum((SELECT a FROM c WHERE a > o.a % 2 LIMIT 1)) FROM outer_rows o');
+INSERT INTO slower VALUES ('cte_scans_in_step', 2, 'WITH c AS MATERIALIZED (SELECT * FROM triples ORDER BY k) SELECT x.a, y.a FROM c x JOIN c y USING (k) OFFSET 899990');
+INSERT INTO slower VALUES ('cte_of_wide_rows_returned', 5, 'WITH c AS MATERIALIZED (TABLE long_texts) SELECT * FROM c UNION ALL SELECT * FROM c UNION ALL SELECT * FROM c OFFSET 8990');

@@ -16,6 +16,7 @@
 #include "sink/build.h"
 #include "sink/sort/sort.h"
 #include "source/bitmap.h"
+#include "source/cte.h"
 #include "source/heap.h"
 #include "source/index.h"
 #include "source/window/window.h"
@@ -268,6 +269,8 @@ cut(PlanState *state, void *context)
 		dj_index_source(node);
 	else if (IsA(state, IndexOnlyScanState))
 		dj_index_only_source(node);
+	else if (IsA(state, CteScanState))
+		dj_cte_source(node);
 	if (IsA(state, WindowAggState))
 		dj_window_source(node);
 	dj_own_node(node);

@@ -22,6 +22,7 @@ typedef struct DjScript
 	int never_ahead; /* flags that keep a tree from that */
 	bool reads_pages;
 	bool reads_stand_ins; /* for rows that the server has as values only */
+	PlanState *maker;	  /* of the pages' rows, unless they are a table's */
 	bool is_ahead;		  /* nothing has had to wait for its row's turn yet */
 
 	/* The row as the next stage gets it; without "columns", the input's. */

@@ -59,13 +59,14 @@ static bool
 is_formed_alike(const DjScript *script, const Build *build)
 {
 	TupleDesc desc = build->maker.desc;
+	PlanState *maker =
+		script->reads_pages ? script->maker : outerPlanState(build->sink.node);
 	bool is_fixed;
 
 	if (script->columns != NULL)
 		return true;
-	if (!script->reads_pages)
-		return ExecGetResultSlotOps(outerPlanState(build->sink.node),
-									&is_fixed) == &TTSOpsVirtual &&
+	if (maker != NULL)
+		return ExecGetResultSlotOps(maker, &is_fixed) == &TTSOpsVirtual &&
 			   is_fixed;
 	for (int i = 0; i < desc->natts; i++)
 		if (TupleDescAttr(script->row, i)->attstorage == TYPSTORAGE_PLAIN &&

@@ -12,6 +12,7 @@ from .time_and_numbers import TIME_ZONES
 from .values import INTEGERS, Values
 
 _JOINS_SHARE = 0.15
+_CTES_SHARE = 0.07
 _PARALLEL = {
     "max_parallel_workers_per_gather": "2",
     "parallel_setup_cost": "0",
@@ -133,6 +134,23 @@ class _Writer:
         return joins.Joins(self._tables, self._shape, self._expressions, self._settings)
 
     def _select(self) -> str:
+        select = self._select_from_tables()
+        return self._through_ctes(select) if self._shape.random() < _CTES_SHARE else select
+
+    def _through_ctes(self, select: str) -> str:
+        """Hides each table behind a CTE, of which another scan has stored some rows or all."""
+        ctes, readers = [], []
+        select = select.replace("*, ctid FROM", "* FROM")
+        columns = "*, ctid" if "ctid" in select else "*"
+        for table in self._tables:
+            ctes.append(f"{table.name} AS MATERIALIZED (SELECT {columns} FROM {table.name})")
+            readers.append(f"(SELECT count(*) FROM (TABLE {table.name}{self._limit(0.3)}) r)")
+        return (
+            f"WITH {', '.join(ctes)} SELECT * FROM ({select} OFFSET 0) q"
+            f" WHERE {' + '.join(readers)} >= 0"
+        )
+
+    def _select_from_tables(self) -> str:
         if self._shape.random() < _JOINS_SHARE:
             return self._joins().select(self._limit(0.3))
         if self._shape.random() < 0.2:
