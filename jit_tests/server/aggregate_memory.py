@@ -40,7 +40,8 @@ with start_server() as server:
         (", round(k, i % 3), count(*)", f"{numbers}, 25"),
         (", repeat('long', 9) || k, sum(i::int8)", f"GROUPING SETS (({numbers}, 25), 1, ())"),
     ]:
-        query = f"SELECT {LETTERS}{calls} FROM t WHERE k < {{}} GROUP BY {grouping}"
+        # The planner expects few rows, and so it hashes.
+        query = f"SELECT {LETTERS}{calls} FROM t WHERE k + 1 BETWEEN 1 AND {{}} GROUP BY {grouping}"
         fitting = query.format(2600)
         assert not check_within_limit(fitting, EAGER)[0]
         expect_reason(db, fitting, "aggregate", "handed back")
@@ -57,9 +58,11 @@ with start_server() as server:
         check_within_limit(query, EAGER)
         check_within_limit(query, {**SWITCHING, "deformjit.lookup_rows": 200})
         late = {**SWITCHING, "deformjit.lookup_rows": 5000}
-        assert 20000 < check_within_limit(query, late)[1], query
+        assert check_within_limit(query, late)[1] > 20000, query
         stopped = f"SELECT count(*) FROM ({query} HAVING count(*) > y LIMIT 9000) g"
-        check(db, f"SELECT ({stopped}) FROM generate_series(0, 1) y", "aggregate", settings=late)
+        stopped = f"SELECT ({stopped}) FROM generate_series(0, 1) y"
+        for settings in (EAGER, late):
+            check(db, stopped, "aggregate", settings=settings)
 
     # Rows that the governor leaves to the interpreter give the groups no second state.
     query = "SELECT k, variance(d), stddev(k), sum(-d * 1e18) FROM t GROUP BY k"

@@ -69,6 +69,7 @@ with start_server() as server:
         ANALYZE plain""")
     db.configure({**only("hashjoin"), "work_mem": "64kB", "enable_sort": "off"})
     query = WITH.format("TABLE plain")
-    query += f"SELECT trail(c.s) FROM big LEFT JOIN c ON c.k = big.id WHERE {STORED}"
+    query += "SELECT trail(c.s) FROM generate_series(1, 90000) g LEFT JOIN c ON c.k = g"
+    query += f" WHERE {STORED}"
     expect_plan(db, query, "Hash Left Join")
     check(db, query, "join")

@@ -60,11 +60,11 @@ with start_server({"max_parallel_workers_per_gather": 0, "random_page_cost": 1})
 
     # The table grows while it is looked up, and its new pages are counted as without us.
     def pages(settings):
-        db.run(
-            "CREATE TABLE grows AS SELECT i AS k, repeat('x', 500) AS s FROM generate_series(1, 50) i"
-        )
-        db.run("CREATE INDEX ON grows (k)")
-        sql = "INSERT INTO grows SELECT id % 50, repeat('y', 500) || (SELECT count(s) FROM grows WHERE k = id % 50) FROM small"
+        db.run("""
+            CREATE TABLE grows AS SELECT k, repeat('x', 500) AS s FROM generate_series(1, 50) k;
+            CREATE INDEX ON grows (k)""")
+        count = "(SELECT count(s) FROM grows WHERE k = id % 50)"
+        sql = f"INSERT INTO grows SELECT id % 50, repeat('y', 500) || {count} FROM small"
         plan = explain(db, sql, {**settings, "enable_seqscan": "off"}, "ANALYZE, BUFFERS")
         assert depths(db, f"SET enable_seqscan = off; {sql}") == [3]
         db.run("DROP TABLE grows")

@@ -21,7 +21,9 @@ WINDOWS = ("PARTITION BY p ORDER BY o", "PARTITION BY p ORDER BY o ROWS UNBOUNDE
 def over(calls, window, table, more=""):
     named = ", ".join(f"{call} OVER w AS c{number}" for number, call in enumerate(calls))
     rows = f"SELECT p, o, s || '' AS s, nextval('made') AS made FROM {table} ORDER BY p, o"
-    return f"SELECT {AHEAD} AS ahead, length(s), {named}{more} FROM ({rows}) r WINDOW w AS ({window})"
+    return (
+        f"SELECT {AHEAD} AS ahead, length(s), {named}{more} FROM ({rows}) r WINDOW w AS ({window})"
+    )
 
 
 def storage(db, sql, settings):

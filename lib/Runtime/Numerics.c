@@ -75,10 +75,12 @@ bool dj_unpack_numeric(DJDecimal *result, const char *bytes, size_t length,
                        size_t scale) {
   const Numeric number = read_numeric(bytes, length);
   const unsigned header = (uint16_t)load_int16(bytes);
-  result->scale = (header & DJ_NUMERIC_FORM_MASK) == DJ_NUMERIC_SHORT
-                      ? header >> DJ_NUMERIC_SHORT_SCALE_SHIFT & DJ_NUMERIC_SHORT_SCALE_MAX
-                      : header & ~DJ_NUMERIC_FORM_MASK;
-  if (number.rank < NEGATIVE || number.rank > POSITIVE || (size_t)result->scale > scale)
+  result->scale =
+      (header & DJ_NUMERIC_FORM_MASK) == DJ_NUMERIC_SHORT
+          ? header >> DJ_NUMERIC_SHORT_SCALE_SHIFT & DJ_NUMERIC_SHORT_SCALE_MAX
+          : header & ~DJ_NUMERIC_FORM_MASK;
+  if (number.rank < NEGATIVE || number.rank > POSITIVE ||
+      (size_t)result->scale > scale)
     return false;
 
   // The last digit may reach past the scale, with zeros.
@@ -87,8 +89,10 @@ bool dj_unpack_numeric(DJDecimal *result, const char *bytes, size_t length,
   for (int i = 0; number.rank != ZERO && i <= number.weight + fraction; i++) {
     if (value >> 112 != 0)
       return false;
-    value = value * DJ_NUMERIC_BASE +
-            ((size_t)i < number.count ? load_int16(number.digits + 2 * (size_t)i) : 0);
+    value =
+        value * DJ_NUMERIC_BASE +
+        ((size_t)i < number.count ? load_int16(number.digits + 2 * (size_t)i)
+                                  : 0);
   }
   for (size_t extra = 4 * (size_t)fraction - scale; extra > 0; extra--)
     value /= 10;

@@ -6,8 +6,8 @@
  * level while the page is dead or the key is past its high key.
  *
  * A block that an earlier descent saw is as safe to visit as a link that a
- *scan has kept: while the statement has its snapshot, a page that is deleted
- *is not used again.
+ * scan has kept: while the statement has its snapshot, a page that is deleted
+ * is not used again.
  */
 #include "postgres.h"
 

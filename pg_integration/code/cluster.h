@@ -3,7 +3,7 @@
  *		The counters of all backends and workers together.
  *
  * A process counts in its own memory, and adds that to the ledger now and
- *then. Nothing here raises an error.
+ * then.  Nothing here raises an error.
  */
 #ifndef DJ_CLUSTER_H
 #define DJ_CLUSTER_H

@@ -1,7 +1,7 @@
 /*
  * heat.c
  *		The rows that the whole cluster has interpreted for want of each
- *kernel.
+ *		kernel.
  */
 #include "postgres.h"
 

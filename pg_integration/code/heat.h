@@ -1,7 +1,7 @@
 /*
  * heat.h
  *		The rows that the whole cluster has interpreted for want of each
- *kernel.
+ *		kernel.
  *
  * The table is in the ledger, and forgets the shapes that were seen longest
  * ago.  "fd" is the open ledger.

@@ -86,7 +86,8 @@ remark(EState *estate, PlanState *node, ExplainState *es)
 	for (int i = 0; node == NULL && i < query->num_nodes; i++)
 		rows += query->nodes[i] ? query->nodes[i]->rows_hashed : 0;
 	if (rows > 0)
-		ExplainPropertyUInteger("Rows Hashed Instead of Sorted", NULL, rows, es);
+		ExplainPropertyUInteger("Rows Hashed Instead of Sorted", NULL, rows,
+								es);
 }
 
 void

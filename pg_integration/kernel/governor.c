@@ -8,7 +8,7 @@
  * answer is clear, and the shape remembers it until the next trial.
  *
  * Looks that find no kernel are paid from an account, which earns a small
- *share of the rows that are interpreted.
+ * share of the rows that are interpreted.
  */
 #include "postgres.h"
 

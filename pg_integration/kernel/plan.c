@@ -3,8 +3,8 @@
  *		What is remembered with a plan, or with one run of it.
  *
  * A plan has no field for us.  Its record is found by its address, and lives
- *in a child of its memory context, so the address is forgotten before it can
- *be used for another.
+ * in a child of its memory context, so the address is forgotten before it can
+ * be used for another.
  */
 #include "postgres.h"
 

@@ -6,7 +6,7 @@
  * where the interpreter would have left them.  Then the node's own steps run.
  * Those may read more columns, as a subquery does.  They are operands too, and
  * go into slots that stand in for the plan node's, so no row need be in a
- *slot.
+ * slot.
  */
 #include "postgres.h"
 

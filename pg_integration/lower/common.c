@@ -3,7 +3,7 @@
  *		Costly parts that occur more than once in a description.
  *
  * Equal trees are not enough to go by.  Each call is a tree of its own, and
- *the nodes of a pipeline have their own numbers for one column.
+ * the nodes of a pipeline have their own numbers for one column.
  */
 #include "postgres.h"
 

@@ -1,7 +1,7 @@
 /*
  * evaluate.c
  *		Computing a tree with the server's functions, for a kernel's rare
- *cases.
+ *		cases.
  *
  * The functions are all built in, so nothing here depends on the catalog or on
  * privileges.

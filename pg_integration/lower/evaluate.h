@@ -1,7 +1,7 @@
 /*
  * evaluate.h
  *		Computing a tree with the server's functions, for a kernel's rare
- *cases.
+ *		cases.
  */
 #ifndef DJ_LOWER_EVALUATE_H
 #define DJ_LOWER_EVALUATE_H

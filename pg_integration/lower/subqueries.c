@@ -4,7 +4,7 @@
  *
  * The first row that needs the answer is a rare case, in which the server runs
  * the subquery.  Its values then become a set, for rows in any order, once
- *enough rows have come or are expected to pay for that.
+ * enough rows have come or are expected to pay for that.
  */
 #include "postgres.h"
 

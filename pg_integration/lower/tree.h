@@ -3,9 +3,9 @@
  *		Typed expressions, between the server's nodes and a description.
  *
  * Trees never change, and equal ones of a plan are the same pointer.  They
- *point to none of the plan's nodes, and a column has no varno, so partitions
- *share them.  Whatever cannot be lowered is a DJ_OP_REFUSED, and so is every
- *tree that would contain one.
+ * point to none of the plan's nodes, and a column has no varno, so partitions
+ * share them.  Whatever cannot be lowered is a DJ_OP_REFUSED, and so is every
+ * tree that would contain one.
  */
 #ifndef DJ_LOWER_TREE_H
 #define DJ_LOWER_TREE_H

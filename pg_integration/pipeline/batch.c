@@ -3,8 +3,8 @@
  *		Running pipelines over the rows of a page.
  *
  * A "select" stage looks ahead, so it must not enter the server.  It marks
- *such rows as undecided, and the kernel runs again on each of them in its
- *turn.
+ * such rows as undecided, and the kernel runs again on each of them in its
+ * turn.
  */
 #include "postgres.h"
 

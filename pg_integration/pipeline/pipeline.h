@@ -5,7 +5,7 @@
  * The server's nodes stay in charge.  When a source is asked for a row, every
  * node between it and the sink is waiting for one.  A kernel may then take any
  * number of rows all the way, as if they had been returned.  A row that it
- *does not take is returned, and so a kernel can start and stop at any row.
+ * does not take is returned, and so a kernel can start and stop at any row.
  */
 #ifndef DJ_PIPELINE_PIPELINE_H
 #define DJ_PIPELINE_PIPELINE_H

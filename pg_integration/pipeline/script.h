@@ -3,8 +3,8 @@
  *		What a source, its stages and a sink say about their kernel.
  *
  * They add words and trees in the order of the description.  Together those
- *are the key of a program, so the text is only written for the first partition
- *of the first execution.
+ * are the key of a program, so the text is only written for the first
+ * partition of the first execution.
  */
 #ifndef DJ_PIPELINE_SCRIPT_H
 #define DJ_PIPELINE_SCRIPT_H

@@ -71,7 +71,8 @@ dj_transitions(const AggState *node)
 	return &node->phase->evaltrans;
 }
 
-/* Where those find a set's states.  A hashed set that spilled the row has none. */
+/* Where those find a set's states.  A hashed set that spilled the row has
+ * none. */
 static inline AggStatePerGroup *
 dj_current_states(const AggState *node, bool hashed, int set)
 {
@@ -135,7 +136,9 @@ dj_hashed_sets_now(const AggState *node)
 static inline int
 dj_unhashed_sets_now(const AggState *node)
 {
-	return node->aggstrategy == AGG_HASHED || node->table_filled ? 0 : Max(node->phase->numsets, 1);
+	return node->aggstrategy == AGG_HASHED || node->table_filled
+			   ? 0
+			   : Max(node->phase->numsets, 1);
 }
 
 /* From 18 on, they assert that nobody asks for a result. */

@@ -3,8 +3,8 @@
  *		Learning from the server how a collation changes case.
  *
  * libc and the builtin provider's simple mapping take each character by
- *itself. ICU and the full mapping look at its neighbours, but only where some
- *are not ASCII, so for them just ASCII is mapped.
+ * itself.  ICU and the full mapping look at its neighbours, but only where
+ * some are not ASCII, so for them just ASCII is mapped.
  */
 #include "postgres.h"
 

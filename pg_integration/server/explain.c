@@ -86,7 +86,8 @@ static struct Explained
 static void
 standard_ExplainOneQuery(Query *query, int options, IntoClause *into,
 						 ExplainState *es, const char *text,
-						 ParamListInfo parameters, QueryEnvironment *environment)
+						 ParamListInfo parameters,
+						 QueryEnvironment *environment)
 {
 	BufferUsage before = pgBufferUsage;
 	BufferUsage buffers = {0};
@@ -141,8 +142,9 @@ dj_add_explain_remarks(DjRemarker remark)
 void
 dj_before_executor_ends(EState *estate)
 {
-	if (unlikely(explained.es != NULL) && explained.text == estate->es_sourceText &&
-		explained.es->analyze && explained.es->costs)
+	if (unlikely(explained.es != NULL) &&
+		explained.text == estate->es_sourceText && explained.es->analyze &&
+		explained.es->costs)
 		remarker(estate, NULL, explained.es);
 }
 

@@ -19,8 +19,8 @@ extern void dj_add_explain_option(DjNodeExplainer explain);
 
 /*
  * Has EXPLAIN ANALYZE call "remark" for each node, unless it is without costs,
- * and so without the section on JIT.  Before 18 there is no place under a node:
- * it is called for the whole plan, with no node, as the executor ends.
+ * and so without the section on JIT.  Before 18 there is no place under a
+ * node: it is called for the whole plan, with no node, as the executor ends.
  */
 typedef void (*DjRemarker)(EState *estate, PlanState *node, ExplainState *es);
 

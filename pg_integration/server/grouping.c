@@ -68,7 +68,11 @@ void
 dj_order_init(DjGroupOrder *order, const AggState *node,
 			  AggStatePerHash perhash, DjSameGroup same, void *owner)
 {
-	*order = (DjGroupOrder) {.perhash = perhash, .same = same, .owner = owner, .states_size = node->numtrans * sizeof(AggStatePerGroupData)};
+	*order = (DjGroupOrder) {.perhash = perhash,
+							 .same = same,
+							 .owner = owner,
+							 .states_size = node->numtrans *
+											sizeof(AggStatePerGroupData)};
 	if (DO_AGGSPLIT_SKIPFINAL(node->aggsplit))
 		order->seed = murmurhash32(ParallelWorkerNumber);
 }
@@ -114,7 +118,8 @@ dj_order_take_over(DjGroupOrder *order, MemoryContext context,
 		if (entry->status != tuplehash_SH_IN_USE)
 			continue;
 		/* What is freed here serves again if the groups come back. */
-		ExecStoreMinimalTuple(entry->firstTuple, slot, DJ_GROUPS_LIE_WITH_STATES);
+		ExecStoreMinimalTuple(entry->firstTuple, slot,
+							  DJ_GROUPS_LIE_WITH_STATES);
 		slot_getallattrs(slot);
 #if PG_VERSION_NUM >= 180000
 		number =
@@ -154,8 +159,8 @@ dj_order_hand_back(DjGroupOrder *order)
 
 /* The slot's columns after the first "count" are NULL. */
 static TupleTableSlot *
-fill_hash_slot(AggStatePerHash perhash, const Datum *values, const bool *isnull,
-			   int count)
+fill_hash_slot(AggStatePerHash perhash, const Datum *values,
+			   const bool *isnull, int count)
 {
 	TupleTableSlot *slot = ExecClearTuple(perhash->hashslot);
 
@@ -172,8 +177,9 @@ fill_hash_slot(AggStatePerHash perhash, const Datum *values, const bool *isnull,
 static uint32
 servers_hash(AggStatePerHash perhash, const Datum *values, const bool *isnull)
 {
-	return TupleHashTableHash(perhash->hashtable,
-							  fill_hash_slot(perhash, values, isnull, perhash->numCols));
+	return TupleHashTableHash(
+		perhash->hashtable,
+		fill_hash_slot(perhash, values, isnull, perhash->numCols));
 }
 
 /* The hash that the server gives the keys among the input's columns. */
@@ -350,7 +356,8 @@ dj_order_begin_export(DjGroupOrder *order, uint32 end)
 
 	dj_order_hand_back(order);
 	servers = order->perhash->hashtable->hashtab;
-	order->buckets = MemoryContextAllocHuge(order->context, end * sizeof(uint32));
+	order->buckets =
+		MemoryContextAllocHuge(order->context, end * sizeof(uint32));
 	for (uint64 i = 0; i < table->size; i++)
 	{
 		if (table->data[i].status != order_SH_IN_USE)
@@ -374,13 +381,17 @@ dj_order_export(DjGroupOrder *order, uint32 number, const Datum *values,
 	MemoryContext old = MemoryContextSwitchTo(table->tablecxt);
 
 #if PG_VERSION_NUM >= 180000
-	entry->firstTuple = ExecCopySlotMinimalTupleExtra(slot, table->additionalsize);
+	entry->firstTuple =
+		ExecCopySlotMinimalTupleExtra(slot, table->additionalsize);
 	if (order->states_size > 0)
-		memcpy(TupleHashEntryGetAdditional(table, entry), states, order->states_size);
+		memcpy(TupleHashEntryGetAdditional(table, entry), states,
+			   order->states_size);
 #else
 	entry->firstTuple = ExecCopySlotMinimalTuple(slot);
-	entry->additional = order->states_size > 0
-		? memcpy(palloc(order->states_size), states, order->states_size) : NULL;
+	entry->additional =
+		order->states_size > 0
+			? memcpy(palloc(order->states_size), states, order->states_size)
+			: NULL;
 #endif
 	MemoryContextSwitchTo(old);
 	ExecClearTuple(slot);

@@ -11,8 +11,6 @@
 #include "server/grouping.h"
 #include "server/hashagg.h"
 
-
-
 /* The server's HashAggSpill: the batches that one set is writing. */
 typedef struct Batches
 {
@@ -30,15 +28,17 @@ dj_note_hash_batches(AggState *node, int batches, LogicalTapeSet *tapes)
 {
 	node->hash_batches_used += batches;
 	if (tapes != NULL)
-		node->hash_disk_used = Max(node->hash_disk_used,
-			(uint64) LogicalTapeSetBlocks(tapes) * BLCKSZ / 1024);
+		node->hash_disk_used =
+			Max(node->hash_disk_used,
+				(uint64) LogicalTapeSetBlocks(tapes) * BLCKSZ / 1024);
 }
 
 /* At least what the groups' columns take. */
 Size
 dj_hash_rows_memory(const AggState *node)
 {
-	return MemoryContextMemAllocated(node->perhash->hashtable->tablecxt, false);
+	return MemoryContextMemAllocated(node->perhash->hashtable->tablecxt,
+									 false);
 }
 
 /* What the node counts against its limit. */
@@ -47,7 +47,8 @@ dj_hash_memory(const AggState *node)
 {
 	return MemoryContextMemAllocated(node->hash_metacxt, true) +
 		   (DJ_GROUPS_LIE_WITH_STATES ? 0 : dj_hash_rows_memory(node)) +
-		   MemoryContextMemAllocated(node->hashcontext->ecxt_per_tuple_memory, true);
+		   MemoryContextMemAllocated(node->hashcontext->ecxt_per_tuple_memory,
+									 true);
 }
 
 static Size
@@ -71,7 +72,8 @@ dj_hash_memory_ceiling(void)
 bool
 dj_exceeds_hash_memory(const AggState *node, Size size)
 {
-	Size states = MemoryContextMemAllocated(node->hashcontext->ecxt_per_tuple_memory, false);
+	Size states = MemoryContextMemAllocated(
+		node->hashcontext->ecxt_per_tuple_memory, false);
 
 	return size > node->hash_mem_limit + Min(states, largest_block());
 }
@@ -87,8 +89,8 @@ dj_forget_hash_entries(AggState *node)
 
 /*
  * After its tables have been filled for it.  The same groups can need a little
- * more when they are allocated in another order, and their states "excess" bytes.
- * Neither must make it spill.
+ * more when they are allocated in another order, and their states "excess"
+ * bytes. Neither must make it spill.
  */
 void
 dj_restore_hash_entries(AggState *node, uint64 groups, Size excess)
@@ -135,7 +137,8 @@ dj_take_hash_batches(AggState *node, DjTakeBatch take, void *taker)
 void
 dj_start_hashed_output(AggState *node, int set)
 {
-	node->ss.ps.ps_ExprContext->ecxt_outertuple = ExecStoreAllNullTuple(dj_first_row(node));
+	node->ss.ps.ps_ExprContext->ecxt_outertuple =
+		ExecStoreAllNullTuple(dj_first_row(node));
 	if (node->phases[0].grouped_cols != NULL)
 		node->grouped_cols = node->phases[0].grouped_cols[set];
 }

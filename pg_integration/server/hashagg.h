@@ -10,7 +10,8 @@
 #include "server/aggregate.h"
 
 /* Each row on the tape is a hash of 32 bits and a minimal tuple. */
-typedef void (*DjTakeBatch)(void *taker, LogicalTape *tape, int set, uint64 rows);
+typedef void (*DjTakeBatch)(void *taker, LogicalTape *tape, int set,
+							uint64 rows);
 
 /* The sets that are not hashed make up the node's first pass. */
 static inline int
@@ -26,11 +27,14 @@ dj_sorts_beside_hashing(const AggState *node)
 		   (node->numphases > 2 || node->phases[1].aggstrategy != AGG_PLAIN);
 }
 
-/* In a transition function: the states that it advances, if they are hashed. */
+/* In a transition function: the states that it advances, if they are hashed.
+ */
 static inline void *
 dj_advancing_hashed_group(const AggState *node)
 {
-	return node->curaggcontext == node->hashcontext ? node->hash_pergroup[node->current_set] : NULL;
+	return node->curaggcontext == node->hashcontext
+			   ? node->hash_pergroup[node->current_set]
+			   : NULL;
 }
 
 /* Of the input, from 1. */
@@ -79,14 +83,17 @@ dj_note_hash_memory(AggState *node, Size size)
 	node->hash_mem_peak = Max(node->hash_mem_peak, size);
 }
 
-extern void dj_note_hash_batches(AggState *node, int batches, LogicalTapeSet *tapes);
+extern void dj_note_hash_batches(AggState *node, int batches,
+								 LogicalTapeSet *tapes);
 extern Size dj_hash_memory(const AggState *node);
 extern Size dj_hash_rows_memory(const AggState *node);
 extern Size dj_hash_memory_ceiling(void);
 extern bool dj_exceeds_hash_memory(const AggState *node, Size size);
 extern void dj_forget_hash_entries(AggState *node);
-extern void dj_restore_hash_entries(AggState *node, uint64 groups, Size excess);
-extern bool dj_take_hash_batches(AggState *node, DjTakeBatch take, void *taker);
+extern void dj_restore_hash_entries(AggState *node, uint64 groups,
+									Size excess);
+extern bool dj_take_hash_batches(AggState *node, DjTakeBatch take,
+								 void *taker);
 extern void dj_start_hashed_output(AggState *node, int set);
 
 #endif /* DJ_SERVER_HASHAGG_H */

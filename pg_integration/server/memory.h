@@ -24,7 +24,9 @@ static inline Size
 dj_least_allocation(Size size)
 {
 	return (PG_VERSION_NUM >= 160000 ? 8 : 16) +
-		   (size <= ALLOCSET_SEPARATE_THRESHOLD / 8 ? pg_nextpower2_size_t(Max(size, 8)) : size);
+		   (size <= ALLOCSET_SEPARATE_THRESHOLD / 8
+				? pg_nextpower2_size_t(Max(size, 8))
+				: size);
 }
 
 #endif /* DJ_SERVER_MEMORY_H */

@@ -1,7 +1,7 @@
 /*
  * nbtree.c
  *		What we know of the btree's insides, and the checks that it still
- *holds.
+ *		holds.
  */
 #include "postgres.h"
 

@@ -216,16 +216,19 @@ dj_merge_sum(AggState *node, const DJSumLayout *layout, const DJSum *sum,
 Size
 dj_least_sum_size(const AggState *node, const DJSumLayout *layout)
 {
-	return dj_least_allocation(find_sum_state(node, layout->accumulator)->is_numeric
-								   ? 4 * sizeof(int64) + 2 * (4 * sizeof(int) + 2 * sizeof(int32 *))
-								   : 2 * sizeof(int128));
+	return dj_least_allocation(
+		find_sum_state(node, layout->accumulator)->is_numeric
+			? 4 * sizeof(int64) + 2 * (4 * sizeof(int) + 2 * sizeof(int32 *))
+			: 2 * sizeof(int128));
 }
 
 /* A sum that is merged at once may get longer arrays than one that grew. */
 Size
 dj_merged_sum_excess(const AggState *node, const DJSumLayout *layout)
 {
-	return find_sum_state(node, layout->accumulator)->is_numeric ? SPARE_DIGITS_SIZE : 0;
+	return find_sum_state(node, layout->accumulator)->is_numeric
+			   ? SPARE_DIGITS_SIZE
+			   : 0;
 }
 
 /* Whether the server serialises the state of one input, 10002, as we do. */

@@ -35,7 +35,8 @@ extern void dj_combine_sums(AggState *node, int transno, DJTransition *state,
 							Datum other);
 
 extern Size dj_least_sum_size(const AggState *node, const DJSumLayout *layout);
-extern Size dj_merged_sum_excess(const AggState *node, const DJSumLayout *layout);
+extern Size dj_merged_sum_excess(const AggState *node,
+								 const DJSumLayout *layout);
 extern Datum dj_sum_as_numeric(const DJSumLayout *layout, const DJSum *sum);
 extern Datum dj_serialize_sum(const AggState *node, const DJSumLayout *layout,
 							  const DJSum *sum);

@@ -1,7 +1,7 @@
 /*
  * steps.h
  *		Which of the interpreter's steps belong to which node, and running
- *them.
+ *		them.
  *
  * The interpreter has checked privileges and read the catalog when it built
  * its steps, and they hold its caches and subplans.  Whoever runs those very

@@ -4,7 +4,7 @@
  *
  * For few or scattered matches, making and reading a bitmap costs more than
  * fetching their rows.  A list is kept only while the bitmap would be exact,
- *so that both give the same rows in the same order.
+ * so that both give the same rows in the same order.
  */
 #ifndef DJ_SERVER_TIDS_H
 #define DJ_SERVER_TIDS_H

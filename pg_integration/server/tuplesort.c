@@ -8,7 +8,7 @@
  * row of the array as the left operand, so they can be told apart.
  *
  * A merge keeps the server's heap.  Each row that it reads gets a key, which
- *its "datum1" then points to.
+ * its "datum1" then points to.
  */
 #include "postgres.h"
 

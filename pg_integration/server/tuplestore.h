@@ -3,8 +3,8 @@
  *		Knowing when a WindowAgg's tuplestore would spill, without filling one.
  *
  * From then on the node reads its input to the end of the partition, and
- *errors and row counts show that.  A ledger is told of each tuple that the
- *node would put or trim, and counts the memory as the store would.
+ * errors and row counts show that.  A ledger is told of each tuple that the
+ * node would put or trim, and counts the memory as the store would.
  */
 #ifndef DJ_SERVER_TUPLESTORE_H
 #define DJ_SERVER_TUPLESTORE_H

@@ -24,9 +24,10 @@ static void
 log_rows_without_kernel(const char *name, uint64 rows)
 {
 	if (rows > 0)
-		ereport(LOG_SERVER_ONLY,
-				errmsg_internal("deformjit %s: rows=" UINT64_FORMAT, name, rows),
-				errhidestmt(true));
+		ereport(
+			LOG_SERVER_ONLY,
+			errmsg_internal("deformjit %s: rows=" UINT64_FORMAT, name, rows),
+			errhidestmt(true));
 }
 
 static void

@@ -98,7 +98,9 @@ def _parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--icu", metavar="LOCALE", help="the database's collation (default: libc's C.UTF-8 or C)"
     )
-    parser.add_argument("--max-failures", type=_positive, default=5, help="for each job (default: 5)")
+    parser.add_argument(
+        "--max-failures", type=_positive, default=5, help="for each job (default: 5)"
+    )
     parser.add_argument(
         "--output", type=Path, help="for scripts and the server log (default: BUILD/fuzz-sql)"
     )

@@ -146,7 +146,7 @@ class _Writer:
             ctes.append(f"{table.name} AS MATERIALIZED (SELECT {columns} FROM {table.name})")
             readers.append(f"(SELECT count(*) FROM (TABLE {table.name}{self._limit(0.3)}) r)")
         return (
-            f"WITH {', '.join(ctes)} SELECT * FROM ({select} OFFSET 0) q"
+            f"WITH {', '.join(ctes)} SELECT * FROM (SELECT * FROM ({select}) f OFFSET 0) q"
             f" WHERE {' + '.join(readers)} >= 0"
         )
 

@@ -26,8 +26,8 @@ Value *varlena::isPlain(Builder &B, Value *Byte) {
 
 Value *varlena::shortSize(Builder &B, Value *Byte) {
   // Without its flag, any other header gives a size that is not positive.
-  Value *Size = B.CreateSub(B.CreateZExt(Byte, B.getInt64Ty()),
-                            B.getInt64(shortFlag(B)));
+  Value *Size =
+      B.CreateSub(B.CreateZExt(Byte, B.getInt64Ty()), B.getInt64(shortFlag(B)));
   if (B.isBigEndian())
     return Size;
   return B.CreateIntrinsic(B.getInt64Ty(), llvm::Intrinsic::fshr,

@@ -40,7 +40,8 @@ private:
   Value *bucket(unsigned Set, Value *Position);
   Value *entry(unsigned Set, Value *Number);
   void prefetchGroups(Page &P, bool Selected);
-  Value *addGroup(unsigned Set, const GroupKey &Key, Value *Count, Value *Bucket, Value *Hash);
+  Value *addGroup(unsigned Set, const GroupKey &Key, Value *Count,
+                  Value *Bucket, Value *Hash);
   Value *findHashed(Row &R, unsigned Set);
   Value *findStates(const Flow &F, unsigned Set);
   void storeOperand(unsigned Index, Value *Datum, Value *IsNull);
@@ -168,13 +169,15 @@ Value *Aggregate::addGroup(unsigned Set, const GroupKey &Key, Value *Count,
   Value *Narrow = K.CreateTrunc(Number, K.getInt32Ty());
   K.store(Narrow, Tables[Set], offsetof(DJTable, count));
   K.store(Narrow, Bucket, offsetof(DJBucket, number));
-  K.store(K.CreateTrunc(Hash, K.getInt32Ty()), Bucket, offsetof(DJBucket, hash));
+  K.store(K.CreateTrunc(Hash, K.getInt32Ty()), Bucket,
+          offsetof(DJBucket, hash));
   K.store(K.getInt32(0), Entry, offsetof(DJEntry, found_at));
   Key.store(Entry);
 
   Value *Group = K.at(Entry, Key.size());
   Value *First = pointer(Aggregation, offsetof(DJAggregation, first_states));
-  Value *Size = K.loadUnsigned(64, Aggregation, offsetof(DJAggregation, states_size));
+  Value *Size =
+      K.loadUnsigned(64, Aggregation, offsetof(DJAggregation, states_size));
   K.loop(
       "first.states", {K.getInt64(0)},
       [&](const Values &At) { return K.CreateICmpULT(At[0], Size); },
@@ -185,7 +188,8 @@ Value *Aggregate::addGroup(unsigned Set, const GroupKey &Key, Value *Count,
   for (const auto &[Index, A] : llvm::enumerate(S.Accumulators)) {
     const auto Offset = int64_t(Index * sizeof(DJTransition));
     if (A.Kind == AccumulatorKind::Average)
-      K.store(K.at(Group, K.load(K.getInt64Ty(), First, Offset)), Group, Offset);
+      K.store(K.at(Group, K.load(K.getInt64Ty(), First, Offset)), Group,
+              Offset);
   }
   return Group;
 }

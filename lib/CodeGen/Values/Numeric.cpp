@@ -66,8 +66,9 @@ struct Decoder {
 };
 } // namespace
 
-/// By count, the mask of the digits in the last word. Then by steps, the factor,
-/// and then the shift that comes before it. One table takes one register.
+/// By count, the mask of the digits in the last word. Then by steps, the
+/// factor, and then the shift that comes before it. One table takes one
+/// register.
 Value *Decoder::table(Builder &B) const {
   SmallVector<APInt> Entries, Shifts;
   for (unsigned Count = 0; Count <= maxCount(); ++Count)
@@ -134,10 +135,9 @@ UnpackedNumeric deformjit::unpackNumeric(Kernel &K, const SqlValue &V) {
   Value *Top = nullptr, *Fits = K.getTrue();
   if (Declared) {
     // Any other form or scale puts this out of range.
-    const unsigned Least = DJ_NUMERIC_SHORT +
-                           (Scale << DJ_NUMERIC_SHORT_SCALE_SHIFT) +
-                           ShortNumeric::WeightBias - 1 -
-                           llvm::divideCeil(Scale, PerDigit);
+    const unsigned Least =
+        DJ_NUMERIC_SHORT + (Scale << DJ_NUMERIC_SHORT_SCALE_SHIFT) +
+        ShortNumeric::WeightBias - 1 - llvm::divideCeil(Scale, PerDigit);
     Top = K.CreateSub(N.biasedHeader(), K.getInt64(Least));
   } else {
     Value *Weight = K.CreateAnd(N.biasedHeader(), ShortNumeric::WeightMask);

@@ -151,7 +151,8 @@ Value *deformjit::orderStoredNumerics(RowExits &R, const SqlValue &Left,
   Kernel &K = R.K;
   const NumericKey A = numericKey(K, Left), B = numericKey(K, Right);
   // The only branch on the keys is on whether they are equal and odd.
-  const NumericKey &Known = Left.Constant ? A : B, &Other = Left.Constant ? B : A;
+  const NumericKey &Known = Left.Constant ? A : B,
+                   &Other = Left.Constant ? B : A;
   Value *Doubtful = K.hoistIf(Left.Constant || Right.Constant, [&] {
     return K.choose(K.anyBits(Known.Key, 1), Known.Key, K.getInt64(INT64_MIN));
   });

@@ -3,9 +3,9 @@
  *		Ordering enums.
  *
  * The server gives a label an even OID only if that sorts right among the
- *other even ones.  Odd ones take a table of places.  Labels are added and
- *renumbered but never change their order, so a table stays right for those
- *that it has. Any other label is a rare case.
+ * other even ones.  Odd ones take a table of places.  Labels are added and
+ * renumbered but never change their order, so a table stays right for those
+ * that it has.  Any other label is a rare case.
  */
 #include "postgres.h"
 

@@ -12,7 +12,8 @@
 /* Sizing reads every group, so memory must have grown by this share. */
 #define SIZING_STEPS 128
 
-/* For each group that moves: its bucket, and its place in the server's order. */
+/* For each group that moves: its bucket, and its place in the server's order.
+ */
 #define BOOKKEEPING 32
 
 uint64
@@ -68,7 +69,8 @@ is_server_full(DjBudget *budget, Size used, bool is_urgent)
 
 	if (count >= budget->most_groups)
 		return true;
-	if (!is_urgent && used < budget->measured_at + budget->limit / SIZING_STEPS)
+	if (!is_urgent &&
+		used < budget->measured_at + budget->limit / SIZING_STEPS)
 		return false;
 
 	budget->measured_at = used;
@@ -104,7 +106,8 @@ dj_budget_review(DjBudget *budget)
 
 		if (is_server_full(budget, used, is_urgent))
 			budget->room = DJ_ROOM_NONE;
-		else if (is_urgent && dj_budget_groups(budget) + 1 < budget->most_groups)
+		else if (is_urgent &&
+				 dj_budget_groups(budget) + 1 < budget->most_groups)
 			budget->room = DJ_ROOM_SERVERS;
 	}
 
@@ -112,11 +115,13 @@ dj_budget_review(DjBudget *budget)
 	{
 		DjTable *table = &budget->sets[i].table;
 
-		if (table->base.count >= table->grow_at && budget->room != DJ_ROOM_NONE)
+		if (table->base.count >= table->grow_at &&
+			budget->room != DJ_ROOM_NONE)
 			dj_table_grow(table, budget->limit - Min(used, budget->limit));
 		table->base.room = 0;
 	}
 
 	/* Past the limit, the server's own count is awaited group by group. */
-	budget->reviewed_at = needed > budget->limit ? 0 : dj_budget_blocks(budget);
+	budget->reviewed_at =
+		needed > budget->limit ? 0 : dj_budget_blocks(budget);
 }

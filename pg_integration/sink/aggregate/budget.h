@@ -43,7 +43,8 @@ extern uint64 dj_budget_groups(const DjBudget *budget);
 static inline Size
 dj_budget_blocks(const DjBudget *budget)
 {
-	return budget->context->mem_allocated + budget->context->parent->mem_allocated;
+	return budget->context->mem_allocated +
+		   budget->context->parent->mem_allocated;
 }
 
 /* After a new entry in "table". */

@@ -34,7 +34,8 @@ describe(DjSink *sink, DjScript *script)
 	Current *current = (Current *) sink;
 
 	if (current->states.num_sets > DJ_MAX_SETS)
-		dj_script_refuse(script, psprintf("more than %d grouping sets", DJ_MAX_SETS));
+		dj_script_refuse(script,
+						 psprintf("more than %d grouping sets", DJ_MAX_SETS));
 	dj_script_open(script, "aggregate");
 	for (int i = 0; i < current->states.num_sets; i++)
 		dj_describe_set(script, "plain", &current->tables[i]);
@@ -50,8 +51,9 @@ open_current(DjSink *sink, DjPipeline *pipeline)
 	for (int i = 0; i < current->states.num_sets; i++)
 	{
 		bool is_hashed = i < current->num_hashed;
-		AggStatePerGroup states = *dj_current_states(
-			current->states.node, is_hashed, is_hashed ? i : i - current->num_hashed);
+		AggStatePerGroup states =
+			*dj_current_states(current->states.node, is_hashed,
+							   is_hashed ? i : i - current->num_hashed);
 
 		/* A row that has been spilled has none. */
 		if (states == NULL)
@@ -74,10 +76,12 @@ dj_transition_sink(AggState *node)
 							  .node = &node->ss.ps,
 							  .memory = node->tmpcontext};
 	current->num_hashed = dj_hashed_sets_now(node);
-	dj_states_init(states, node, dj_state_context(node, current->num_hashed > 0, 0));
+	dj_states_init(states, node,
+				   dj_state_context(node, current->num_hashed > 0, 0));
 	states->exact_sums = false;
 	states->num_unhashed = dj_unhashed_sets_now(node);
 	states->num_sets = current->num_hashed + states->num_unhashed;
-	states->shares_context = states->num_sets == 1 || states->num_unhashed == 0;
+	states->shares_context =
+		states->num_sets == 1 || states->num_unhashed == 0;
 	return &current->sink;
 }

@@ -75,8 +75,10 @@ dj_groups_init(DjGroups *groups, DjStates *states, int set)
 			perhash->eqfuncoids[i], perhash->aggnode->grpCollations[i]);
 	for (int i = 0; i < perhash->numhashGrpCols; i++)
 		groups->has_pointers |=
-			!TupleDescAttr(input, perhash->hashGrpColIdxInput[i] - 1)->attbyval;
-	groups->is_plain = !is_aliased && groups->num_carried == 0 && states->is_contained;
+			!TupleDescAttr(input, perhash->hashGrpColIdxInput[i] - 1)
+				 ->attbyval;
+	groups->is_plain =
+		!is_aliased && groups->num_carried == 0 && states->is_contained;
 	dj_order_init(&groups->order, node, perhash, is_same_group, groups);
 	if (!is_aliased)
 		return true;
@@ -167,7 +169,8 @@ void
 dj_groups_start(DjGroups *groups, MemoryContext context, double expected,
 				Size limit, bool take_over)
 {
-	dj_table_start(&groups->table, context, dj_groups_entry_size(groups), expected, limit);
+	dj_table_start(&groups->table, context, dj_groups_entry_size(groups),
+				   expected, limit);
 	groups->num_aliases = 0;
 	groups->listing = NULL;
 	if (take_over)
@@ -193,11 +196,13 @@ carried_bytes(const DjGroups *groups, void *states)
 
 	for (int i = 0; i < groups->num_carried; i++)
 		if (!isnull[i])
-			size = att_addlength_datum(size, groups->carried[i].length, values[i]);
+			size = att_addlength_datum(size, groups->carried[i].length,
+									   values[i]);
 	return size;
 }
 
-/* No less would the server need for these groups, beyond the states' memory. */
+/* No less would the server need for these groups, beyond the states' memory.
+ */
 Size
 dj_groups_size_in_server(const DjGroups *groups)
 {
@@ -369,7 +374,8 @@ dj_groups_hand_back(DjGroups *groups)
 			continue;
 		states = read_entry(groups, entry, groups->values, groups->isnull);
 		dj_states_detach(groups->states, states);
-		dj_order_export(&groups->order, i, groups->values, groups->isnull, states);
+		dj_order_export(&groups->order, i, groups->values, groups->isnull,
+						states);
 		dj_reset_memory(CurrentMemoryContext);
 	}
 }
@@ -391,7 +397,7 @@ dj_groups_read(const DjGroups *groups, uint32 position, Datum *values,
 			__builtin_prefetch(later + at);
 		__builtin_prefetch(later + table->base.entry_size - 1);
 	}
-	return read_entry(groups,
-					  dj_table_entry(table, listing ? listing[position] : position),
-					  values, isnull);
+	return read_entry(
+		groups, dj_table_entry(table, listing ? listing[position] : position),
+		values, isnull);
 }

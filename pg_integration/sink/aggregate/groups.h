@@ -28,8 +28,7 @@ typedef struct DjGroups
 	bool is_plain; /* a new group is only its key and a copy of some states */
 
 	uint32 num_aliases;
-	uint32 *listing;   /* the entries to return, or NULL for all in turn */
-	
+	uint32 *listing; /* the entries to return, or NULL for all in turn */
 
 	/* The input's columns, for a row that is looked up and for an entry. */
 	const Datum *wanted;

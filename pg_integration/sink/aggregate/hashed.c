@@ -7,8 +7,8 @@
  * with no groups and ends, and ours are returned in its place.  Grouping sets
  * without keys stay its own, as in stream.c.
  *
- * Where the groups fit only in the server's table (budget.h), we take over just
- * the batches that it spills.
+ * Where the groups fit only in the server's table (budget.h), we take over
+ * just the batches that it spills.
  */
 #include "postgres.h"
 
@@ -61,7 +61,8 @@ place_row(DjHashed *hashed, int set, uint32 hash, TupleTableSlot *row)
 static void *
 add_group(DJAggregation *base, uint64_t set, uint64_t hash)
 {
-	DjHashed *hashed = (DjHashed *) ((char *) base - offsetof(DjHashed, states));
+	DjHashed *hashed =
+		(DjHashed *) ((char *) base - offsetof(DjHashed, states));
 
 	return place_row(hashed, (int) set, (uint32) hash, hashed->row);
 }
@@ -91,8 +92,8 @@ interpret_row(DjHashed *hashed, TupleTableSlot *slot)
 		}
 		else
 		{
-			for (int column = 0;
-				 (column = bms_next_member(dj_needed_columns(node), column)) > 0;)
+			for (int column = 0; (column = bms_next_member(
+									  dj_needed_columns(node), column)) > 0;)
 			{
 				hashed->row->tts_values[column - 1] =
 					slot->tts_values[column - 1];
@@ -107,8 +108,9 @@ interpret_row(DjHashed *hashed, TupleTableSlot *slot)
 	}
 	econtext->ecxt_outertuple = slot;
 	dj_run_keeping_sums(&hashed->states,
-		has_gaps ? dj_transitions_with_gaps(node, hashed->filling != DJ_ALL_SETS)
-				 : *dj_transitions(node));
+						has_gaps ? dj_transitions_with_gaps(
+									   node, hashed->filling != DJ_ALL_SETS)
+								 : *dj_transitions(node));
 	MemoryContextSwitchTo(old);
 	dj_reset_memory(econtext->ecxt_per_tuple_memory);
 }
@@ -138,7 +140,8 @@ prepare(DjSink *sink)
 	hashed->states.base.tables = tables;
 	hashed->states.base.add_group = add_group;
 	hashed->row = dj_make_row_slot(&hashed->states, outerPlanState(node));
-	hashed->budget = (DjBudget) {node, hashed->sets, hashed->num_sets,
+	hashed->budget = (DjBudget) {
+		node, hashed->sets, hashed->num_sets,
 		limit - dj_spill_init(&hashed->spill, hashed->num_sets, limit)};
 }
 
@@ -153,7 +156,9 @@ describe(DjSink *sink, DjScript *script)
 	dj_describe_row(script, dj_needed_columns(hashed->states.node));
 	for (int i = 0; i < hashed->num_sets; i++)
 		dj_describe_set(script,
-						hashed->sets[i].equalities ? "aliased" : hashed->sets[i].is_plain ? "growing" : "hashed",
+						hashed->sets[i].equalities ? "aliased"
+						: hashed->sets[i].is_plain ? "growing"
+												   : "hashed",
 						&hashed->sets[i].table);
 	for (int i = 0; i < hashed->num_empty; i++)
 		dj_describe_set(script, "plain", &hashed->empty_sets[i]);
@@ -195,12 +200,13 @@ start_tables(DjHashed *hashed, int filling)
 	hashed->owns_groups = hashed->has_owned = true;
 	dj_budget_start(&hashed->budget, context, filling != DJ_ALL_SETS);
 	for (int i = 0; i < hashed->num_sets; i++)
-		dj_groups_start(&hashed->sets[i], context,
-						filling == DJ_ALL_SETS
-							? (double) hashed->sets[i].order.perhash->aggnode->numGroups
-						: filling == i ? (double) hashed->spill.reading.rows
-									   : 0,
-						hashed->budget.limit / hashed->num_sets, filling == DJ_ALL_SETS);
+		dj_groups_start(
+			&hashed->sets[i], context,
+			filling == DJ_ALL_SETS
+				? (double) hashed->sets[i].order.perhash->aggnode->numGroups
+			: filling == i ? (double) hashed->spill.reading.rows
+						   : 0,
+			hashed->budget.limit / hashed->num_sets, filling == DJ_ALL_SETS);
 	dj_forget_hash_entries(node);
 
 	/* A kernel may have left a pointer to what has just been freed. */
@@ -216,9 +222,11 @@ prepare_states(DjHashed *hashed)
 	MemoryContext old = MemoryContextSwitchTo(node->ss.ps.state->es_query_cxt);
 
 	hashed->results = dj_plan_results(&hashed->states);
-	hashed->states.nobody = (DJEntry *) palloc0(sizeof(DJEntry) + hashed->states.size) + 1;
+	hashed->states.nobody =
+		(DJEntry *) palloc0(sizeof(DJEntry) + hashed->states.size) + 1;
 	for (int i = 0; i < hashed->num_empty; i++)
-		hashed->empty_sets[i].base.current = (DJEntry *) hashed->states.nobody - 1;
+		hashed->empty_sets[i].base.current =
+			(DJEntry *) hashed->states.nobody - 1;
 	MemoryContextSwitchTo(old);
 }
 
@@ -273,7 +281,8 @@ settle_empty_sets(DjHashed *hashed)
 	for (int i = 0; i < hashed->num_empty; i++)
 	{
 		dj_states_merge_sums(&hashed->states,
-							 *dj_current_states(hashed->states.node, false, i), dj_state_context(hashed->states.node, false, i));
+							 *dj_current_states(hashed->states.node, false, i),
+							 dj_state_context(hashed->states.node, false, i));
 		hashed->empty_sets[i].base.current =
 			(DJEntry *) hashed->states.nobody - 1;
 	}
@@ -293,7 +302,8 @@ hand_back(DjHashed *hashed)
 		dj_groups_hand_back(&hashed->sets[i]);
 	MemoryContextSwitchTo(old);
 	MemoryContextDelete(hashed->budget.context);
-	dj_restore_hash_entries(node, count, count * dj_states_excess(&hashed->states));
+	dj_restore_hash_entries(node, count,
+							count * dj_states_excess(&hashed->states));
 
 	hashed->owns_groups = hashed->has_owned = hashed->sink.closed = false;
 	hashed->sink.skips_take = true;
@@ -318,8 +328,9 @@ take_batch(void *taker, LogicalTape *tape, int set, uint64 rows)
 {
 	DjHashed *hashed = taker;
 
-	dj_spill_adopt(&hashed->spill, hashed->states.node->ss.ps.state->es_query_cxt,
-				   tape, set, rows);
+	dj_spill_adopt(&hashed->spill,
+				   hashed->states.node->ss.ps.state->es_query_cxt, tape, set,
+				   rows);
 }
 
 static void
@@ -376,8 +387,8 @@ dj_hashed_read_batch(DjHashed *hashed)
 DjSink *
 dj_hashed_sink(AggState *node, const char **obstacle)
 {
-	static const DjSinkMethods methods = {prepare, describe, open_hashed, NULL,
-										  take, end, dj_hashed_produce};
+	static const DjSinkMethods methods = {
+		prepare, describe, open_hashed, NULL, take, end, dj_hashed_produce};
 	int num_empty = dj_sets_beside_hashed(node);
 	DjHashed *hashed;
 

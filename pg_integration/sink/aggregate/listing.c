@@ -47,7 +47,7 @@ next_group(DjHashed *hashed)
 			return false;
 	}
 	if (hashed->position == 0)
-	dj_start_hashed_output(node, hashed->set);
+		dj_start_hashed_output(node, hashed->set);
 
 	dj_reset_memory(econtext->ecxt_per_tuple_memory);
 	old = MemoryContextSwitchTo(econtext->ecxt_per_tuple_memory);

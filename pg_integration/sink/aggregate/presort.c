@@ -14,7 +14,6 @@
 #include "miscadmin.h"
 #include "utils/tuplesort.h"
 
-
 #include "sink/aggregate/aggregate.h"
 #include "sink/aggregate/keys.h"
 #include "sink/aggregate/presort.h"
@@ -68,7 +67,8 @@ review(DjPresort *presort)
 static void *
 add_group(DJAggregation *base, uint64_t set, uint64_t hash)
 {
-	DjPresort *presort = (DjPresort *) ((char *) base - offsetof(DjPresort, states));
+	DjPresort *presort =
+		(DjPresort *) ((char *) base - offsetof(DjPresort, states));
 	Tuplesortstate *sort = presort->sort->tuplesortstate;
 	TupleTableSlot *row = presort->row;
 	DjTable *table = &presort->table;
@@ -83,7 +83,8 @@ add_group(DJAggregation *base, uint64_t set, uint64_t hash)
 			table, dj_table_add(table, (uint32) hash, row->tts_values));
 
 		dj_states_start(&presort->states, group);
-		*dj_presorted_group(presort, group) = (DjPresortedGroup) {table->base.count - 1};
+		*dj_presorted_group(presort, group) =
+			(DjPresortedGroup) {table->base.count - 1};
 		if (table->base.count >= Min(table->grow_at, presort->next_review) ||
 			presort->context->mem_allocated != presort->checked_at)
 			review(presort);
@@ -104,7 +105,8 @@ keep_value(DjStates *states, int transno, void *group)
 
 	if (values == NULL)
 		return false;
-	dj_values_add(values, dj_presorted_group(presort, group)->number, states->base.operands);
+	dj_values_add(values, dj_presorted_group(presort, group)->number,
+				  states->base.operands);
 	if (likely(!values->is_full) || presort->hidden.buckets != NULL)
 		return true;
 
@@ -123,7 +125,8 @@ prepare(DjSink *sink)
 	const Sort *sort = (const Sort *) presort->sort->ss.ps.plan;
 	PlanState *input = outerPlanState(presort->sort);
 	Bitmapset *keys = dj_presort_keys(presort);
-	AttrNumber *key_columns = palloc(bms_num_members(keys) * sizeof(AttrNumber));
+	AttrNumber *key_columns =
+		palloc(bms_num_members(keys) * sizeof(AttrNumber));
 	int num_keys = 0;
 
 	sink->memory = CreateExprContext(input->state);
@@ -135,7 +138,8 @@ prepare(DjSink *sink)
 		presort->columns = bms_add_member(presort->columns, i + 1);
 	for (int column = 0; (column = bms_next_member(keys, column)) > 0;)
 		key_columns[num_keys++] = (AttrNumber) column;
-	dj_table_init(&presort->table, ExecGetResultType(input), num_keys, key_columns);
+	dj_table_init(&presort->table, ExecGetResultType(input), num_keys,
+				  key_columns);
 	presort->tables[0] = &presort->table.base;
 	dj_states_prepare(&presort->states, sink);
 	presort->refusal = dj_presort_obstacle(presort);
@@ -188,8 +192,9 @@ open_presort(DjSink *sink, DjPipeline *pipeline)
 		return true;
 
 	dj_table_start(&presort->table, presort->context,
-				   presort->table.key_size + states->size + sizeof(DjPresortedGroup), 0,
-				   presort->limit);
+				   presort->table.key_size + states->size +
+					   sizeof(DjPresortedGroup),
+				   0, presort->limit);
 	states->nobody = MemoryContextAlloc(presort->context, states->size);
 	dj_states_start(states, states->nobody);
 	presort->next_review = FIRST_REVIEW;

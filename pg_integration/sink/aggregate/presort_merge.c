@@ -26,8 +26,8 @@ merge_state(DjPresort *presort, int transno, void *group, DJTransition *into)
 	const DJTransition *ours = (DJTransition *) group + transno;
 
 	if (presort->values[transno] != NULL)
-		dj_values_feed(presort->values[transno], dj_presorted_group(presort, group)->number,
-					   into);
+		dj_values_feed(presort->values[transno],
+					   dj_presorted_group(presort, group)->number, into);
 	if (ours->isnull || presort->values[transno] != NULL ||
 		dj_is_presorted(&node->pertrans[transno]))
 		return;
@@ -77,7 +77,8 @@ static void
 merge(DjPresort *presort, void *group)
 {
 	AggState *node = presort->states.node;
-	MemoryContext old = MemoryContextSwitchTo(presort->sink.memory->ecxt_per_tuple_memory);
+	MemoryContext old =
+		MemoryContextSwitchTo(presort->sink.memory->ecxt_per_tuple_memory);
 
 	for (int set = 0; node != NULL && set < dj_unhashed_sets_now(node); set++)
 		merge_into_set(presort, group, set);
@@ -89,18 +90,21 @@ static void *
 claim(DjPresort *presort, TupleTableSlot *row, int pass)
 {
 	DjTable *table = &presort->table;
-	MemoryContext old = MemoryContextSwitchTo(presort->sink.memory->ecxt_per_tuple_memory);
+	MemoryContext old =
+		MemoryContextSwitchTo(presort->sink.memory->ecxt_per_tuple_memory);
 	const DJEntry *entry;
 	void *group;
 
 	slot_getsomeattrs(row, table->keys[table->num_keys - 1].column + 1);
-	entry = dj_table_find(table, dj_table_set_key(table, row->tts_values, row->tts_isnull));
+	entry = dj_table_find(
+		table, dj_table_set_key(table, row->tts_values, row->tts_isnull));
 	dj_reset_memory(MemoryContextSwitchTo(old));
 	if (entry == NULL)
 		return NULL;
 
 	group = dj_table_payload(table, entry);
-	if (dj_rows_held(presort, group) == 0 || dj_presorted_group(presort, group)->pass == pass)
+	if (dj_rows_held(presort, group) == 0 ||
+		dj_presorted_group(presort, group)->pass == pass)
 		return NULL;
 	dj_presorted_group(presort, group)->pass = pass;
 	return group;
@@ -145,7 +149,8 @@ run_pass(ExprState *state, ExprContext *econtext, bool *isnull)
 	*dj_transitions(node) = state;
 
 	if (presort->holding > 0 &&
-		(group = claim(presort, econtext->ecxt_outertuple, dj_current_pass(node))) != NULL)
+		(group = claim(presort, econtext->ecxt_outertuple,
+					   dj_current_pass(node))) != NULL)
 		merge(presort, group);
 	return (Datum) 0;
 }
@@ -158,10 +163,12 @@ dj_presort_join_passes(DjPresort *presort)
 
 	for (int i = 2; node != NULL && i <= dj_last_pass(node); i++)
 	{
-		Pass *pass = MemoryContextAlloc(node->ss.ps.state->es_query_cxt, sizeof(Pass));
+		Pass *pass =
+			MemoryContextAlloc(node->ss.ps.state->es_query_cxt, sizeof(Pass));
 
 		*pass = (Pass) {{.type = T_ExprState, .evalfunc = run_pass},
-						*dj_transitions_of_pass(node, i), presort};
+						*dj_transitions_of_pass(node, i),
+						presort};
 		*dj_transitions_of_pass(node, i) = &pass->state;
 	}
 	presort->joins_passes = true;

@@ -1,6 +1,7 @@
 /*
  * presort_proof.c
- *		Whether hashing in front of a Sort leaves its parent's results the same.
+ *		Whether hashing in front of a Sort leaves its parent's results the
+ *		same.
  */
 #include "postgres.h"
 
@@ -103,7 +104,8 @@ dj_presort_obstacle(DjPresort *presort)
 
 	foreach (cell, list_sorts(presort))
 		for (int i = 0; i < lfirst_node(Sort, cell)->numCols; i++)
-			if (lfirst_node(Sort, cell)->sortOperators[i] >= FirstGenbkiObjectId)
+			if (lfirst_node(Sort, cell)->sortOperators[i] >=
+				FirstGenbkiObjectId)
 				return "the order is a user's";
 	add_output_column((Node *) parent->targetlist, &shown);
 	add_output_column((Node *) parent->qual, &shown);

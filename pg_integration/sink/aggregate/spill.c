@@ -31,8 +31,9 @@ begin(DjSpill *spill, MemoryContext parent)
 {
 	spill->context =
 		AllocSetContextCreate(parent, "deformjit spill", ALLOCSET_SMALL_SIZES);
-	spill->writing = MemoryContextAllocZero(
-		spill->context, spill->num_sets * spill->fan_out * sizeof(DjBatchFile));
+	spill->writing = MemoryContextAllocZero(spill->context,
+											spill->num_sets * spill->fan_out *
+												sizeof(DjBatchFile));
 }
 
 static pg_noinline void
@@ -78,15 +79,15 @@ add_waiting(DjSpill *spill, const DjBatchFile *file)
 	MemoryContext old = MemoryContextSwitchTo(spill->context);
 
 	LogicalTapeRewindForRead(file->tape, BLCKSZ);
-	spill->waiting =
-		lappend(spill->waiting, memcpy(palloc(sizeof(*file)), file, sizeof(*file)));
+	spill->waiting = lappend(
+		spill->waiting, memcpy(palloc(sizeof(*file)), file, sizeof(*file)));
 	MemoryContextSwitchTo(old);
 }
 
 /* Adds a batch that the server has written, in a set of tapes of its own. */
 void
-dj_spill_adopt(DjSpill *spill, MemoryContext parent, LogicalTape *tape, int set,
-			   uint64 rows)
+dj_spill_adopt(DjSpill *spill, MemoryContext parent, LogicalTape *tape,
+			   int set, uint64 rows)
 {
 	if (spill->context == NULL)
 		begin(spill, parent);

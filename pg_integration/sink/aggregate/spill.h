@@ -33,7 +33,8 @@ typedef struct DjSpill
 extern Size dj_spill_init(DjSpill *spill, int num_sets, Size limit);
 extern void dj_spill_write(DjSpill *spill, MemoryContext parent, int set,
 						   uint32 hash, TupleTableSlot *row);
-extern void dj_spill_adopt(DjSpill *spill, MemoryContext parent, LogicalTape *tape, int set, uint64 rows);
+extern void dj_spill_adopt(DjSpill *spill, MemoryContext parent,
+						   LogicalTape *tape, int set, uint64 rows);
 extern int dj_spill_finish_writing(DjSpill *spill);
 extern bool dj_spill_next_batch(DjSpill *spill);
 extern bool dj_spill_read(DjSpill *spill, TupleTableSlot *slot);

@@ -222,7 +222,8 @@ dj_states_start(const DjStates *states, void *group)
 	}
 }
 
-/* Moves a group's exact sums into the server's states, which "context" owns. */
+/* Moves a group's exact sums into the server's states, which "context" owns.
+ */
 void
 dj_states_merge_sums(const DjStates *states, void *group, ExprContext *context)
 {
@@ -267,7 +268,8 @@ dj_states_detach(const DjStates *states, void *group)
 
 		if (holds_array(states, group, i))
 			state->value = PointerGetDatum(memcpy(
-				MemoryContextAlloc(states->context->ecxt_per_tuple_memory, VARSIZE(array)),
+				MemoryContextAlloc(states->context->ecxt_per_tuple_memory,
+								   VARSIZE(array)),
 				array, VARSIZE(array)));
 	}
 }
@@ -292,7 +294,8 @@ dj_states_size_in_server(const DjStates *states, void *group)
 
 	for (int i = 0; i < states->count; i++)
 		if (holds_array(states, group, i))
-			size += dj_least_allocation(VARSIZE(DatumGetPointer(all[i].value)));
+			size +=
+				dj_least_allocation(VARSIZE(DatumGetPointer(all[i].value)));
 	for (int i = 0; i < states->num_sums; i++)
 	{
 		const DJSumLayout *layout = &states->sums[i];
@@ -305,8 +308,8 @@ dj_states_size_in_server(const DjStates *states, void *group)
 }
 
 /*
- * Moves the node's states for a set that is not hashed into a group of ours, for
- * the rest of the query.  They follow "key_size" bytes.
+ * Moves the node's states for a set that is not hashed into a group of ours,
+ * for the rest of the query.  They follow "key_size" bytes.
  */
 DJEntry *
 dj_states_share(DjStates *states, int set, Size key_size)
@@ -316,7 +319,8 @@ dj_states_share(DjStates *states, int set, Size key_size)
 	AggStatePerGroup *servers = dj_current_states(node, false, set);
 
 	if (states->shared == NULL)
-		states->shared = MemoryContextAllocZero(context, states->num_sets * sizeof(DJEntry *));
+		states->shared = MemoryContextAllocZero(
+			context, states->num_sets * sizeof(DJEntry *));
 	if (states->shared[set] == NULL)
 	{
 		states->shared[set] = MemoryContextAllocZero(

@@ -32,11 +32,11 @@ typedef struct DjStates
 	DJSumLayout *sums;
 	int num_sums;
 	Size size;
-	
-	bool all_inline;   /* "first_states" is all that a new group needs */
-	
 
-	/* By set that is not hashed: the group that has its states, once shared. */
+	bool all_inline; /* "first_states" is all that a new group needs */
+
+	/* By set that is not hashed: the group that has its states, once shared.
+	 */
 	DJEntry **shared;
 
 	/* Takes a row that belongs to no group, for a kernel's convenience. */
@@ -52,7 +52,8 @@ extern void dj_states_prepare(DjStates *states, DjSink *sink);
 extern void dj_states_describe(DjStates *states, DjScript *script);
 extern bool dj_states_adopt_anew(DjStates *states, DjPipeline *pipeline);
 extern void dj_states_start(const DjStates *states, void *group);
-extern void dj_states_merge_sums(const DjStates *states, void *group, ExprContext *context);
+extern void dj_states_merge_sums(const DjStates *states, void *group,
+								 ExprContext *context);
 extern void dj_states_detach(const DjStates *states, void *group);
 extern Size dj_states_size_in_server(const DjStates *states, void *group);
 extern Size dj_states_excess(const DjStates *states);

@@ -33,9 +33,9 @@ typedef struct Stream
 	DjSink sink;
 	DjStates states;
 	DjTable *table; /* for each set; only the first has keys */
-	Kept *kept; /* by state, if any state has values */
+	Kept *kept;		/* by state, if any state has values */
 
-	void *group; /* of the first set */
+	void *group;	   /* of the first set */
 	bool is_pending;   /* kernels may have taken rows since the last flush */
 	ExprState *hidden; /* the transitions, while the server has a false row */
 	TupleTableSlot *false_row;
@@ -119,7 +119,8 @@ flush(Stream *stream, bool is_last)
 	stream->is_pending = false;
 	stream->sink.skips_take = true;
 	for (int i = 0; i < stream->states.num_sets; i++)
-		dj_states_merge_sums(&stream->states, *dj_current_states(node, false, i),
+		dj_states_merge_sums(&stream->states,
+							 *dj_current_states(node, false, i),
 							 dj_state_context(node, false, i));
 	if (stream->kept == NULL)
 		return;
@@ -174,7 +175,8 @@ describe(DjSink *sink, DjScript *script)
 
 	dj_script_open(script, "aggregate");
 	for (int i = 0; i < stream->states.num_sets; i++)
-		dj_describe_set(script, stream->table[i].num_keys > 0 ? "sorted" : "plain",
+		dj_describe_set(script,
+						stream->table[i].num_keys > 0 ? "sorted" : "plain",
 						&stream->table[i]);
 	dj_states_describe(&stream->states, script);
 	dj_script_close(script);
@@ -186,7 +188,8 @@ move_states(Stream *stream)
 	for (int i = 0; i < stream->states.num_sets; i++)
 		stream->table[i].base.current =
 			dj_states_share(&stream->states, i, stream->table[i].key_size);
-	stream->group = dj_table_payload(stream->table, stream->table->base.current);
+	stream->group =
+		dj_table_payload(stream->table, stream->table->base.current);
 }
 
 /* Long keys point into the group's first row, and into memory as lasting. */
@@ -300,14 +303,15 @@ dj_stream_sink(AggState *node, const char **obstacle)
 		return NULL;
 
 	stream = palloc0(sizeof(Stream));
-	stream->sink = (DjSink) {.methods = node->aggstrategy == AGG_PLAIN ? &plain : &sorted,
-							 .kind = DJ_KIND_AGGREGATE,
-							 .node = &node->ss.ps,
-							 .memory = node->tmpcontext,
-							 .covers_transitions = true,
-							 .is_optional = true,
-							 .stops = plan->numCols > 0,
-							 .skips_take = true};
+	stream->sink =
+		(DjSink) {.methods = node->aggstrategy == AGG_PLAIN ? &plain : &sorted,
+				  .kind = DJ_KIND_AGGREGATE,
+				  .node = &node->ss.ps,
+				  .memory = node->tmpcontext,
+				  .covers_transitions = true,
+				  .is_optional = true,
+				  .stops = plan->numCols > 0,
+				  .skips_take = true};
 	dj_states_init(&stream->states, node, dj_state_context(node, false, 0));
 	stream->states.num_sets = num_sets;
 	stream->states.num_unhashed = num_sets > 1 ? num_sets : 0;

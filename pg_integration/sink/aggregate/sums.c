@@ -30,7 +30,8 @@ add_words(uint64 *words, uint32 count, uint128 term, uint64 fill)
 
 	for (uint32 i = 0; i < count; i++)
 	{
-		carry += (uint128) words[i] + (i < 2 ? (uint64) (term >> 64 * i) : fill);
+		carry +=
+			(uint128) words[i] + (i < 2 ? (uint64) (term >> 64 * i) : fill);
 		words[i] = (uint64) carry;
 		carry >>= 64;
 	}
@@ -45,10 +46,12 @@ add_term(const DJSumLayout *layout, DJSum *sum, int128 term)
 	uint128 size = term < 0 ? -term : term;
 	uint64 low = (uint64) size;
 	uint64 high = (uint64) (size >> 64);
-	int bits = high != 0 ? 65 + pg_leftmost_one_pos64(high) : 1 + pg_leftmost_one_pos64(low | 1);
+	int bits = high != 0 ? 65 + pg_leftmost_one_pos64(high)
+						 : 1 + pg_leftmost_one_pos64(low | 1);
 
 	if (bits > 64 * (int) (layout->sum_words - 1) ||
-		(layout->square_words > 0 && bits > 32 * (int) (layout->square_words - 1)))
+		(layout->square_words > 0 &&
+		 bits > 32 * (int) (layout->square_words - 1)))
 		return false;
 
 	sum->count++;
@@ -56,8 +59,10 @@ add_term(const DJSumLayout *layout, DJSum *sum, int128 term)
 	add_words(squares, layout->square_words, (uint128) low * low, 0);
 	if (high != 0 && layout->square_words > 0)
 	{
-		add_words(squares + 1, layout->square_words - 1, (uint128) low * (2 * high), 0);
-		add_words(squares + 2, layout->square_words - 2, (uint128) high * high, 0);
+		add_words(squares + 1, layout->square_words - 1,
+				  (uint128) low * (2 * high), 0);
+		add_words(squares + 2, layout->square_words - 2, (uint128) high * high,
+				  0);
 	}
 	return true;
 }
@@ -69,14 +74,18 @@ add_operand(const DJSumLayout *layout, DJSum *sum, Oid function, Datum operand)
 	DJDecimal term;
 
 	if (function == F_INT2_ACCUM || function == F_INT4_ACCUM)
-		return add_term(layout, sum, function == F_INT2_ACCUM ? DatumGetInt16(operand) : DatumGetInt32(operand));
+		return add_term(layout, sum,
+						function == F_INT2_ACCUM ? DatumGetInt16(operand)
+												 : DatumGetInt32(operand));
 	if (function == F_INT8_ACCUM || function == F_INT8_AVG_ACCUM)
 		return add_term(layout, sum, DatumGetInt64(operand));
 
 	number = PG_DETOAST_DATUM_PACKED(operand);
-	if (!dj_unpack_numeric(&term, VARDATA_ANY(number), VARSIZE_ANY_EXHDR(number), layout->scale) ||
+	if (!dj_unpack_numeric(&term, VARDATA_ANY(number),
+						   VARSIZE_ANY_EXHDR(number), layout->scale) ||
 		term.scale < layout->min_scale ||
-		!add_term(layout, sum, (int128) ((uint128) term.high << 64 | term.low)))
+		!add_term(layout, sum,
+				  (int128) ((uint128) term.high << 64 | term.low)))
 		return false;
 	if (layout->min_scale < layout->scale)
 		sum->max_scale = Max(sum->max_scale, (uint64) term.scale);
@@ -88,7 +97,8 @@ static Datum
 add_to_sum(PG_FUNCTION_ARGS)
 {
 	AggState *node = (AggState *) fcinfo->context;
-	const DjStates *states = &((DjHashed *) dj_node_of(&node->ss.ps)->host)->states;
+	const DjStates *states =
+		&((DjHashed *) dj_node_of(&node->ss.ps)->host)->states;
 	void *group = dj_advancing_hashed_group(node);
 	Oid function = fcinfo->flinfo->fn_oid;
 	const DJSumLayout *layout = states->sums;
@@ -96,7 +106,9 @@ add_to_sum(PG_FUNCTION_ARGS)
 	while (&node->pertrans[layout->accumulator].transfn != fcinfo->flinfo)
 		layout++;
 	if (group == NULL ||
-		!(PG_ARGISNULL(1) || add_operand(layout, dj_states_sum(states, group, layout), function, PG_GETARG_DATUM(1))))
+		!(PG_ARGISNULL(1) ||
+		  add_operand(layout, dj_states_sum(states, group, layout), function,
+					  PG_GETARG_DATUM(1))))
 		return builtin_function(function)(fcinfo);
 	fcinfo->isnull = PG_ARGISNULL(0);
 	return PG_GETARG_DATUM(0);
@@ -109,11 +121,13 @@ dj_run_keeping_sums(DjStates *states, ExprState *transitions)
 	AggState *node = states->node;
 
 	for (int i = 0; i < states->num_sums; i++)
-		node->pertrans[states->sums[i].accumulator].transfn.fn_addr = add_to_sum;
+		node->pertrans[states->sums[i].accumulator].transfn.fn_addr =
+			add_to_sum;
 	dj_run_transitions(transitions, node->tmpcontext);
 	for (int i = 0; i < states->num_sums; i++)
 	{
-		FmgrInfo *function = &node->pertrans[states->sums[i].accumulator].transfn;
+		FmgrInfo *function =
+			&node->pertrans[states->sums[i].accumulator].transfn;
 
 		function->fn_addr = builtin_function(function->fn_oid);
 	}

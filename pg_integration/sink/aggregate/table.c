@@ -132,7 +132,8 @@ dj_table_grow(DjTable *table, Size room)
 	const DJBucket *old = table->base.buckets;
 	uint64 size = table->base.mask + 1;
 
-	if (size * sizeof(DJBucket) > room && table->base.count < MOST_CROWDED(size))
+	if (size * sizeof(DJBucket) > room &&
+		table->base.count < MOST_CROWDED(size))
 	{
 		table->grow_at = MOST_CROWDED(size);
 		return;
@@ -150,7 +151,8 @@ dj_table_forced_growth(const DjTable *table)
 {
 	uint64 size = table->base.mask + 1;
 
-	return table->base.count >= MOST_CROWDED(size) ? size * sizeof(DJBucket) : 0;
+	return table->base.count >= MOST_CROWDED(size) ? size * sizeof(DJBucket)
+												   : 0;
 }
 
 static inline uint64
@@ -332,7 +334,8 @@ dj_table_find(const DjTable *table, uint32 hash)
 static char *
 add_block(DjTable *table, DjValueBlocks *blocks, Size size)
 {
-	DjValueBlock *block = MemoryContextAllocHuge(table->context, sizeof(DjValueBlock) + size);
+	DjValueBlock *block =
+		MemoryContextAllocHuge(table->context, sizeof(DjValueBlock) + size);
 
 	*block = (DjValueBlock) {NULL, table->base.count + 1};
 	*(blocks->first ? &blocks->last->next : &blocks->first) = block;
@@ -352,7 +355,8 @@ release_blocks(DjValueBlocks *blocks, uint32 number)
 	}
 }
 
-/* For each entry of a closed table in turn: frees what only earlier ones use. */
+/* For each entry of a closed table in turn: frees what only earlier ones use.
+ */
 void
 dj_table_release(DjTable *table, uint32 number)
 {

@@ -87,7 +87,8 @@ dj_table_entry(const DjTable *table, uint32 number)
 static inline void
 dj_table_lend_room(DjTable *table)
 {
-	uint32 chunk_end = TYPEALIGN(1U << table->base.chunk_bits, table->base.count);
+	uint32 chunk_end =
+		TYPEALIGN(1U << table->base.chunk_bits, table->base.count);
 
 	table->base.room = Min(chunk_end, table->grow_at - 1);
 }

@@ -30,8 +30,10 @@ typedef enum DjAccumulator
 static inline bool
 dj_is_extreme(DjAccumulator accumulator)
 {
-	return accumulator == DJ_ACCUMULATOR_Min || accumulator == DJ_ACCUMULATOR_Max ||
-		   accumulator == DJ_ACCUMULATOR_MinText || accumulator == DJ_ACCUMULATOR_MaxText;
+	return accumulator == DJ_ACCUMULATOR_Min ||
+		   accumulator == DJ_ACCUMULATOR_Max ||
+		   accumulator == DJ_ACCUMULATOR_MinText ||
+		   accumulator == DJ_ACCUMULATOR_MaxText;
 }
 
 static inline bool

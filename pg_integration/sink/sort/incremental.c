@@ -3,8 +3,8 @@
  *		The sink of an Incremental Sort.
  *
  * The node decides where each batch ends, and we stand in for the quicksorts
- *of its two tuplesorts.  Within a large group it would only pass rows on to
- *the second of those, so we do that, or drop them if they are past its bound.
+ * of its two tuplesorts.  Within a large group it would only pass rows on to
+ * the second of those, so we do that, or drop them if they are past its bound.
  */
 #include "postgres.h"
 

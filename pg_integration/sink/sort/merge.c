@@ -3,7 +3,7 @@
  *		The words by which a row from a sort's tape is merged.
  *
  * There can be no survey of the rows to come, so keys are not packed.  Each
- *has words of its own, and no value's words begin with all those of another.
+ * has words of its own, and no value's words begin with all those of another.
  */
 #include "postgres.h"
 

@@ -4,8 +4,8 @@
  *
  * Once the server has stored all the inner rows, a copy of them is the one
  * chain of a table without keys, which every outer row probes.  That is a
- *stage on the way to a sink, and for any other parent a kernel that stops at
- *each result.  Whoever has begun an outer row finishes it.
+ * stage on the way to a sink, and for any other parent a kernel that stops at
+ * each result.  Whoever has begun an outer row finishes it.
  */
 #include "postgres.h"
 
