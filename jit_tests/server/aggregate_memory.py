@@ -5,6 +5,7 @@ from harness import EAGER, GOVERNED, INTERPRETED, SWITCHING, check, start_server
 from plans import expect_reason, explain, nodes, only
 
 LIMIT_KB = 1024
+HASHED = {**only("hashagg"), "work_mem": LIMIT_KB, "hash_mem_multiplier": 1}
 LETTERS = ", ".join(f"c{n}" for n in range(24))
 COLUMNS = ", ".join(f"chr(65 + k / {3 ** (n % 10)} % 3) AS c{n}" for n in range(24))
 CALLS = "count(*), avg(i), avg(i::float8), sum(d), max(d), var_pop(i)"
@@ -16,21 +17,28 @@ with start_server() as server:
         FROM generate_series(1, 60000) AS i, mod(i * 7919, 20000) AS k;
         ALTER TABLE t ALTER k SET (n_distinct = 2);
         ANALYZE t""")
-    db.configure({**only("hashagg"), "work_mem": LIMIT_KB, "hash_mem_multiplier": 1})
+    db.configure(HASHED)
 
     def node(query, settings):
         (found,) = [n for n in nodes(explain(db, query, settings)) if "HashAgg Batches" in n]
         return found
 
+    # A session whose looks have found no kernel looks less often, so each check has its own.
+    def aggregated_rows(query, settings):
+        with server.connect() as fresh:
+            fresh.configure(HASHED)
+            checked = check(fresh, query, "aggregate", settings=settings)
+        return checked.stats["aggregate"]["rows"]
+
     def check_within_limit(query, settings):
         stock = node(query, INTERPRETED)
         spills = stock["HashAgg Batches"] > 1
         rows = f"SELECT g::text FROM ({query}) g ORDER BY 1" if spills else query
-        checked = check(db, rows, "aggregate", settings=settings)
+        aggregated = aggregated_rows(rows, settings)
         # Memory comes in blocks of a sixteenth, and the server's is checked as rarely.
         peak = node(query, settings)["Peak Memory Usage"]
         assert peak <= max(LIMIT_KB, stock["Peak Memory Usage"]) * 1.1, f"{query}\ntook {peak} kB"
-        return spills, checked.stats["aggregate"]["rows"]
+        return spills, aggregated
 
     # Each of these keys takes 16 bytes of ours and 2 of the server's.
     numbers = ", ".join(str(n + 1) for n in range(24))
@@ -54,15 +62,15 @@ with start_server() as server:
     # kernel gets the batches.
     for key in ("repeat('k', 200) || k", "round(k, i % 3)", "ROLLUP (k, i % 2)"):
         shown = key.removeprefix("ROLLUP ")
-        query = f"SELECT {shown}, {CALLS} FROM t GROUP BY {key}"
+        query = f"SELECT {shown}, {CALLS} FROM t WHERE k + 1 BETWEEN 1 AND 20000 GROUP BY {key}"
         check_within_limit(query, EAGER)
         check_within_limit(query, {**SWITCHING, "deformjit.lookup_rows": 200})
         late = {**SWITCHING, "deformjit.lookup_rows": 5000}
         assert check_within_limit(query, late)[1] > 20000, query
-        stopped = f"SELECT count(*) FROM ({query} HAVING count(*) > y LIMIT 9000) g"
+        stopped = f"SELECT count(*) FROM ({query} HAVING count(*) > y LIMIT {{}}) g"
         stopped = f"SELECT ({stopped}) FROM generate_series(0, 1) y"
-        for settings in (EAGER, late):
-            check(db, stopped, "aggregate", settings=settings)
+        check(db, stopped.format(90000), "aggregate")
+        assert aggregated_rows(stopped.format(19000), late) > 2 * 19000, query
 
     # Rows that the governor leaves to the interpreter give the groups no second state.
     query = "SELECT k, variance(d), stddev(k), sum(-d * 1e18) FROM t GROUP BY k"

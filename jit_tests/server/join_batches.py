@@ -76,7 +76,8 @@ with start_server() as server:
         with db.rolled_back({"max_parallel_workers": 0, "work_mem": memory}):
             expect_plan(db, rows, "Parallel Hash")
             check_everywhere(db, rows)
-            assert max(rows_in(db, rows, "Hash Join")) > 9000
+            # Only the kernel that returns the 11,974 results has more rows than both tables.
+            assert check(db, rows, "join").stats["join"]["rows"] > 5000 + 6000 + 4000
 
     # A cursor runs a parallel plan alone, with a table of its own.
     with db.rolled_back({}):

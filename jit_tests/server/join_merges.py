@@ -41,7 +41,7 @@ with start_server() as server:
     absent = "NOT EXISTS (SELECT FROM {} b WHERE a.k = b.k)"
     check_rows(f"SELECT id FROM big a WHERE {absent.format('small')} ORDER BY k", "Merge Anti")
     if version >= 16:
-        check_rows(f"SELECT id FROM small a WHERE {absent.format('big')}", "Merge Right Anti")
+        check_rows(f"SELECT id FROM big a WHERE {absent.format('once')}", "Merge Right Anti")
 
     # Keys of several widths and types, in either direction, with NULLs at either end.
     for kind, keys, order, shown in (
