@@ -22,74 +22,139 @@ builtin_function(Oid function)
 	return fmgr_builtins[fmgr_builtin_oid_index[function]].func;
 }
 
-/* Adds two words, and "fill" in all the others. */
+#define MAX_TERM_WORDS 8
+
+typedef struct Term
+{
+	bool is_negative;
+	uint32 count; /* of words in use, at least one */
+	uint64 words[MAX_TERM_WORDS];
+} Term;
+
+static Term
+make_term(int128 value)
+{
+	uint128 size = value < 0 ? -(uint128) value : value;
+
+	return (Term) {value < 0,
+				   size >> 64 != 0 ? 2 : 1,
+				   {(uint64) size, (uint64) (size >> 64)}};
+}
+
+static bool
+scale_up(Term *term, int digits)
+{
+	while (digits > 0)
+	{
+		uint64 factor = 1;
+		uint128 carry = 0;
+
+		for (; digits > 0 && factor <= PG_UINT64_MAX / 10; digits--)
+			factor *= 10;
+		for (uint32 i = 0; i < term->count; i++)
+		{
+			carry += (uint128) term->words[i] * factor;
+			term->words[i] = (uint64) carry;
+			carry >>= 64;
+		}
+		if (carry != 0 && term->count == MAX_TERM_WORDS)
+			return false;
+		if (carry != 0)
+			term->words[term->count++] = (uint64) carry;
+	}
+	return true;
+}
+
+/* Adds the term's magnitude, times a factor. */
 static void
-add_words(uint64 *words, uint32 count, uint128 term, uint64 fill)
+add_multiple(uint64 *words, uint32 count, const Term *term, uint64 factor)
 {
 	uint128 carry = 0;
 
 	for (uint32 i = 0; i < count; i++)
 	{
-		carry +=
-			(uint128) words[i] + (i < 2 ? (uint64) (term >> 64 * i) : fill);
+		carry += words[i];
+		if (i < term->count)
+			carry += (uint128) term->words[i] * factor;
 		words[i] = (uint64) carry;
 		carry >>= 64;
 	}
 }
 
+static void
+invert(uint64 *words, uint32 count)
+{
+	for (uint32 i = 0; i < count; i++)
+		words[i] = ~words[i];
+}
+
 /* One word of each is left for the count of terms. */
 static bool
-add_term(const DJSumLayout *layout, DJSum *sum, int128 term)
+add_term(const DJSumLayout *layout, DJSum *sum, const Term *term)
 {
 	uint64 *words = (uint64 *) (sum + 1);
 	uint64 *squares = words + layout->sum_words;
-	uint128 size = term < 0 ? -term : term;
-	uint64 low = (uint64) size;
-	uint64 high = (uint64) (size >> 64);
-	int bits = high != 0 ? 65 + pg_leftmost_one_pos64(high)
-						 : 1 + pg_leftmost_one_pos64(low | 1);
+	uint32 top = term->count - 1;
+	uint32 bits = 64 * top + 1 + pg_leftmost_one_pos64(term->words[top] | 1);
 
-	if (bits > 64 * (int) (layout->sum_words - 1) ||
-		(layout->square_words > 0 &&
-		 bits > 32 * (int) (layout->square_words - 1)))
+	if (bits > 64 * (layout->sum_words - 1) ||
+		(layout->square_words > 0 && bits > 32 * (layout->square_words - 1)))
 		return false;
 
+	/* a - b is ~(~a + b). */
 	sum->count++;
-	add_words(words, layout->sum_words, term, term < 0 ? PG_UINT64_MAX : 0);
-	add_words(squares, layout->square_words, (uint128) low * low, 0);
-	if (high != 0 && layout->square_words > 0)
+	if (term->is_negative)
+		invert(words, layout->sum_words);
+	add_multiple(words, layout->sum_words, term, 1);
+	if (term->is_negative)
+		invert(words, layout->sum_words);
+	for (uint32 i = 0; i < Min(term->count, layout->square_words); i++)
+		add_multiple(squares + i, layout->square_words - i, term,
+					 term->words[i]);
+	return true;
+}
+
+static bool
+add_numeric(const DJSumLayout *layout, DJSum *sum, Datum operand)
+{
+	const struct varlena *number = PG_DETOAST_DATUM_PACKED(operand);
+	const char *bytes = VARDATA_ANY(number);
+	Size length = VARSIZE_ANY_EXHDR(number);
+	int64 scale = layout->scale;
+	DJDecimal decimal;
+	Term term;
+
+	/* What is too long at the sum's scale may fit at its own. */
+	while (!dj_unpack_numeric(&decimal, bytes, length, scale))
 	{
-		add_words(squares + 1, layout->square_words - 1,
-				  (uint128) low * (2 * high), 0);
-		add_words(squares + 2, layout->square_words - 2, (uint128) high * high,
-				  0);
+		if (decimal.scale >= scale)
+			return false;
+		scale = decimal.scale;
 	}
+	term = make_term((int128) ((uint128) decimal.high << 64 | decimal.low));
+	if (decimal.scale < layout->min_scale ||
+		!scale_up(&term, (int) (layout->scale - scale)) ||
+		!add_term(layout, sum, &term))
+		return false;
+	if (layout->min_scale < layout->scale)
+		sum->max_scale = Max(sum->max_scale, (uint64) decimal.scale);
 	return true;
 }
 
 static bool
 add_operand(const DJSumLayout *layout, DJSum *sum, Oid function, Datum operand)
 {
-	const struct varlena *number;
-	DJDecimal term;
+	Term term;
 
-	if (function == F_INT2_ACCUM || function == F_INT4_ACCUM)
-		return add_term(layout, sum,
-						function == F_INT2_ACCUM ? DatumGetInt16(operand)
-												 : DatumGetInt32(operand));
-	if (function == F_INT8_ACCUM || function == F_INT8_AVG_ACCUM)
-		return add_term(layout, sum, DatumGetInt64(operand));
-
-	number = PG_DETOAST_DATUM_PACKED(operand);
-	if (!dj_unpack_numeric(&term, VARDATA_ANY(number),
-						   VARSIZE_ANY_EXHDR(number), layout->scale) ||
-		term.scale < layout->min_scale ||
-		!add_term(layout, sum,
-				  (int128) ((uint128) term.high << 64 | term.low)))
-		return false;
-	if (layout->min_scale < layout->scale)
-		sum->max_scale = Max(sum->max_scale, (uint64) term.scale);
-	return true;
+	if (function == F_INT2_ACCUM)
+		term = make_term(DatumGetInt16(operand));
+	else if (function == F_INT4_ACCUM)
+		term = make_term(DatumGetInt32(operand));
+	else if (function == F_INT8_ACCUM || function == F_INT8_AVG_ACCUM)
+		term = make_term(DatumGetInt64(operand));
+	else
+		return add_numeric(layout, sum, operand);
+	return add_term(layout, sum, &term);
 }
 
 /* Stands in for the transition function of an exact sum. */
