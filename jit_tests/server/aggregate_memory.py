@@ -58,6 +58,17 @@ with start_server() as server:
         rescanned = f"SELECT string_agg(g::text, '') FROM ({query.format('y')}) g"
         check(db, f"SELECT md5(({rescanned})) FROM (VALUES (9), (2600), (99)) v (y)", "aggregate")
 
+    # A join makes all these groups from one page, so no hand-back can come between them.
+    db.run("CREATE TABLE few AS SELECT generate_series(1, 60) AS f; ANALYZE few")
+    db.run("CREATE TABLE part AS SELECT * FROM t WHERE i <= 500")
+    db.run("ALTER TABLE part ALTER i SET (n_distinct = 2); ANALYZE part")
+    query = (
+        f"SELECT {LETTERS}, f, i, count(*) FROM few LEFT JOIN part ON true GROUP BY {numbers}, f, i"
+    )
+    assert aggregated_rows(f"SELECT g::text FROM ({query}) g ORDER BY 1", EAGER)
+    peak = node(query, EAGER)["Peak Memory Usage"]
+    assert peak < 4 * LIMIT_KB, f"{query}\ntook {peak} kB"
+
     # A kernel that comes late finds long keys in the server's table. Once that has spilled, the
     # kernel gets the batches.
     for key in ("repeat('k', 200) || k", "round(k, i % 3)", "ROLLUP (k, i % 2)"):

@@ -97,7 +97,12 @@ dj_budget_review(DjBudget *budget)
 	}
 
 	if (budget->room == DJ_ROOM_SERVERS)
+	{
+		/* A join can make any number of groups before the kernel returns. */
+		if (!is_numbered || is_server_full(budget, used, false))
+			budget->room = DJ_ROOM_NONE;
 		needed = SIZE_MAX;
+	}
 	else if (!is_numbered)
 		budget->room = DJ_ROOM_NONE;
 	else if (needed > budget->limit)
