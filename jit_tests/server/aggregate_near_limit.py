@@ -19,6 +19,8 @@ QUERIES = [
     "SELECT k, length(string_agg(repeat('s', 300), '')) FROM t GROUP BY k",
     # These states grow past the limit, but only after the last group has been made.
     "SELECT k % 40, length(string_agg(repeat('s', 300), '')) FROM t GROUP BY 1",
+    # A long value gives way to a short one, and its memory to the next group.
+    "SELECT i / 2, min(repeat('s', 1 + (1 - i % 2) * 900) COLLATE \"C\") FROM t GROUP BY 1",
     # The total's state is not counted.
     "SELECT k, length(string_agg(repeat('s', 900), '') FILTER (WHERE k % 50 = 9 AND i > 1))"
     " FROM t GROUP BY ROLLUP (k)",

@@ -18,6 +18,7 @@
 
 #include "kernel/frame.h"
 #include "server/compat.h"
+#include "server/memory.h"
 
 #define SAME(ours, theirs)                                                    \
 	StaticAssertDecl((ours) == (theirs), #ours " differs from the server's")
@@ -74,14 +75,16 @@ keep_value(DJFrame *frame, DJTransition *state, const void *value)
 	Size size = VARSIZE_ANY(value);
 	void *kept = state->isnull ? NULL : DatumGetPointer(state->value);
 
-	if (kept == NULL || size > VARSIZE_ANY(kept))
+	/* Holding more than the server would could make the node spill. */
+	if (kept == NULL || size > VARSIZE_ANY(kept) ||
+		dj_least_allocation(size) < dj_least_allocation(VARSIZE_ANY(kept)))
 	{
-		void *larger =
+		void *fitting =
 			MemoryContextAlloc(((DjFrame *) frame)->state_context, size);
 
 		if (kept != NULL)
 			pfree(kept);
-		kept = larger;
+		kept = fitting;
 		*state = (DJTransition) {.value = PointerGetDatum(kept)};
 	}
 	memcpy(kept, value, size);
