@@ -29,7 +29,7 @@ rows_since_look(const DjSite *site)
 static DjCode *
 goal_of(const DjSite *site)
 {
-	return dj_shape_goal(site->shape, site->query->eager);
+	return dj_shape_goal(site->shape, site->is_eager);
 }
 
 static void
@@ -142,6 +142,7 @@ dj_site_init(DjSite *site, DjQuery *query, DjKind kind, PlanState *node,
 
 	site->kind = kind;
 	site->query = query;
+	site->is_eager = query->eager;
 	site->node = node;
 	site->lower = lower;
 	site->interval = site->countdown = query->eager ? 1 : dj_lookup_rows;
@@ -251,7 +252,7 @@ poll_shape(DjSite *site)
 	site->interpreted += rows_since_look(site);
 	site->interval = site->countdown =
 		Min(Max(2 * site->interval, dj_lookup_rows), MAX_INTERVAL);
-	code = dj_shape_poll(site->shape, site->query->eager, site->ahead);
+	code = dj_shape_poll(site->shape, site->is_eager, site->ahead);
 	if (code != NULL)
 	{
 		if (!code->requested)
@@ -290,7 +291,7 @@ poll_upgrade(DjSite *site)
 	credit_shape(site);
 	if (site->trial.timing != DJ_TRIAL_NONE)
 		return;
-	code = dj_shape_poll(site->shape, site->query->eager, site->ahead);
+	code = dj_shape_poll(site->shape, site->is_eager, site->ahead);
 	if (code == NULL || code == site->code)
 		return;
 	if (is_interpreting(site))
@@ -322,7 +323,7 @@ govern(DjSite *site, int64 rows)
 
 	if (is_interpreting(site))
 		site->interpreted += rows;
-	if (site->query->eager || dj_sample_rows == 0)
+	if (site->is_eager || dj_sample_rows == 0)
 		site->interval = PG_INT64_MAX / 2;
 	else if (cover != NULL && has_kernel(cover) && !cover->dropped)
 	{
@@ -362,7 +363,7 @@ dj_site_look(DjSite *site)
 	if (is_first)
 	{
 		if (must_yield(site) ||
-			!(site->query->eager || site->is_prepaid || dj_can_afford_look()))
+			!(site->is_eager || site->is_prepaid || dj_can_afford_look()))
 		{
 			site->interval = site->countdown = dj_lookup_rows;
 			return false;
@@ -374,7 +375,7 @@ dj_site_look(DjSite *site)
 
 	if (site->state == DJ_SITE_RUNNING)
 		govern(site, 0);
-	else if (is_first && !site->query->eager)
+	else if (is_first && !site->is_eager)
 	{
 		int64 unseen = dj_pay_for_look(site->shape ? site->shape->length : 0);
 

@@ -46,7 +46,8 @@ struct DjSite
 	uint64 interpreted; /* for want of a kernel, before this countdown */
 	uint64 ahead;		/* sure to come, as of the last look */
 
-	DjQuery *query;
+	DjQuery *query; /* freed before its sites are released */
+	bool is_eager;
 	PlanState *node;
 	PlanState *input; /* a scan that the kernel has taken in, or NULL */
 	List *fused;	  /* if they are timed, other nodes inside the kernel */
