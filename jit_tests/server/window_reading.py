@@ -1,7 +1,7 @@
 # A window reads its input just as far as the node would, before and after its store spills.
 # RUN: %python %s
 
-from harness import INTERPRETED, check, start_server
+from harness import INTERPRETED, check, compare, start_server
 from plans import check_counts, expect_plan, explain, nodes
 
 WITHOUT_KERNELS = {"jit": "on", "deformjit.compile_rows": 2**31 - 1}
@@ -94,3 +94,9 @@ with start_server() as server:
     for work_mem in (64, 180):
         with db.rolled_back({"work_mem": work_mem}):
             check_reading(db, sql)
+
+    # Older minor releases project those rows with the last values, and newer ones with NULLs.
+    sql = """SELECT * FROM (SELECT p, count(*) OVER w AS c, 1 / coalesce(count(*) OVER w, 0)
+        FROM wide WINDOW w AS (PARTITION BY p ORDER BY o)) s WHERE c <= 2"""
+    expect_plan(db, sql, "Run Condition")
+    compare(db, sql, WITHOUT_KERNELS)

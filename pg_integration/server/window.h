@@ -6,6 +6,8 @@
 #define DJ_SERVER_WINDOW_H
 
 #include "nodes/execnodes.h"
+#include "utils/builtins.h"
+#include "utils/guc.h"
 
 /* Private to the node.  dj_window_aggregate tests it. */
 typedef struct WindowStatePerAggData
@@ -52,5 +54,22 @@ dj_window_aggregate(const WindowAggState *node, int index,
 
 /* Only the node's own function clears this, and each rescan sets it. */
 #define dj_window_is_fresh(node) ((node)->all_first)
+
+/*
+ * Before 15.11, 16.7 and 17.3, the top window keeps its last values past a
+ * failed run condition, and projects rows with them.
+ */
+static inline bool
+dj_window_keeps_stale_values(const WindowAggState *node)
+{
+	int fixed_in = PG_MAJORVERSION_NUM == 15   ? 150011
+				   : PG_MAJORVERSION_NUM == 16 ? 160007
+											   : 170003;
+
+	return node->runcondition != NULL && node->use_pass_through &&
+		   node->top_window &&
+		   pg_strtoint32(GetConfigOption("server_version_num", false, false)) <
+			   fixed_in;
+}
 
 #endif /* DJ_SERVER_WINDOW_H */

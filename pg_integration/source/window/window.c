@@ -322,6 +322,9 @@ plan_window(Window *window, WindowAggState *node)
 	if (!(options & FRAMEOPTION_START_UNBOUNDED_PRECEDING) ||
 		(options & (FRAMEOPTION_END_OFFSET | FRAMEOPTION_EXCLUSION)))
 		return "a frame that moves, or leaves rows out";
+	if (dj_window_keeps_stale_values(node) &&
+		!has_silent_outputs(node->ss.ps.plan))
+		return "this minor release projects stale values past a run condition";
 	if ((refusal = dj_window_functions(node, window->functions)) != NULL)
 		return refusal;
 	if (!dj_window_rows_init(&window->rows, node,
