@@ -38,5 +38,7 @@ with start_server() as server:
         SET jit_above_cost = 0 AS 'BEGIN RETURN (SELECT count(*) FROM sample WHERE a < $1); END'""")
     fresh = server.connect()
     fresh.configure({**PARALLEL, "jit": "on", "jit_above_cost": -1, "deformjit.scan": "off"})
-    assert not fresh.run("SELECT sum(inner_query(a)) FROM sample WHERE a < 5").notices
+    # Workers may take every row, but the last call is the leader's.
+    query = "SELECT sum(inner_query(a)), inner_query(max(a)) FROM sample WHERE a < 5"
+    assert not fresh.run(query).notices
     assert fresh.value("SELECT setting FROM pg_settings WHERE name = 'deformjit.scan'") == "off"
