@@ -124,8 +124,7 @@ make_trail(const DjScout *scout, IndexScanDesc scan, ScanKey keys, int count)
 	Relation index = scan->indexRelation;
 	DjTrail trail = {.credit = MAX_CREDIT};
 
-	if (getenv("NOSCOUT") || RelationUsesLocalBuffers(index) ||
-		!dj_btree_is_as_known(index))
+	if (RelationUsesLocalBuffers(index) || !dj_btree_is_as_known(index))
 		return NULL;
 	find_columns(&trail, index, keys, count);
 	if (trail.num_columns == 0)
