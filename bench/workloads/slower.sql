@@ -127,6 +127,7 @@ INSERT INTO slower VALUES ('index_scan_one_row_a_page', 2, 'SELECT a FROM scatte
 INSERT INTO slower VALUES ('index_only_scan_keeps_every_row', 3, 'SELECT d, k FROM scattered WHERE k + d <> 0 ORDER BY d, k OFFSET 99990');
 INSERT INTO slower VALUES ('matches_outgrow_their_list', 10, 'SELECT sum(a) FROM scattered WHERE k BETWEEN (SELECT 0) AND (SELECT 3000)');
 INSERT INTO slower VALUES ('lookups_find_nothing', 2, 'SELECT count(*), sum(s.a) FROM outer_rows o, LATERAL (SELECT a FROM scattered WHERE k = -o.a OFFSET 0) s');
+INSERT INTO slower VALUES ('lookup_keys_never_repeat', 2, 'SELECT count(*), sum(s.a) FROM outer_rows o LEFT JOIN LATERAL (SELECT a FROM scattered WHERE k = o.a OFFSET 0) s ON true');
 INSERT INTO slower VALUES ('short_index_scans', 500, 'SELECT a FROM scattered WHERE k BETWEEN 500 AND 504 AND d <> 3 ORDER BY k');
 INSERT INTO slower VALUES ('short_bitmap_scans', 500, 'SELECT a FROM scattered WHERE k BETWEEN 500 AND 510');
 INSERT INTO slower VALUES ('many_tiny_hash_joins', 2, 'SELECT sum((SELECT count(*) FROM (VALUES (o.a), (1), (2)) x (a) FULL JOIN (VALUES (o.a), (2), (3)) y (a) USING (a))) FROM outer_rows o');

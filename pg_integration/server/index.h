@@ -12,6 +12,7 @@
 #include "access/relscan.h"
 #include "catalog/pg_am_d.h"
 #include "executor/executor.h"
+#include "pgstat.h"
 
 #include "server/nbtree.h"
 
@@ -148,6 +149,40 @@ dj_index_take(IndexScanDesc scan, ScanDirection direction, DjMatches matches,
 									   sizeof(*tid)) != 0))
 		elog(ERROR, "index \"%s\" did not return the match that it had read",
 			 RelationGetRelationName(scan->indexRelation));
+}
+
+/* What a session has done with an index since its last flush. */
+typedef struct DjIndexCounts
+{
+	int64 searches;
+	int64 matches;
+	int64 fetches;
+} DjIndexCounts;
+
+#if PG_VERSION_NUM >= 160000
+#define dj_index_count(index, name) ((index)->pgstat_info->counts.name)
+#else
+#define dj_index_count(index, name) ((index)->pgstat_info->t_counts.t_##name)
+#endif
+
+static inline DjIndexCounts
+dj_index_counts(Relation index)
+{
+	if (!pgstat_should_count_relation(index))
+		return (DjIndexCounts) {0};
+	return (DjIndexCounts) {dj_index_count(index, numscans),
+							dj_index_count(index, tuples_returned),
+							dj_index_count(index, tuples_fetched)};
+}
+
+static inline void
+dj_index_add_counts(Relation index, DjIndexCounts counts)
+{
+	if (!pgstat_should_count_relation(index))
+		return;
+	dj_index_count(index, numscans) += counts.searches;
+	dj_index_count(index, tuples_returned) += counts.matches;
+	dj_index_count(index, tuples_fetched) += counts.fetches;
 }
 
 #endif /* DJ_SERVER_INDEX_H */

@@ -14,6 +14,7 @@
 #include "server/restart.h"
 #include "stage/join/probe.h"
 #include "stage/lookup.h"
+#include "stage/repeat.h"
 
 typedef struct Lookup
 {
@@ -21,6 +22,7 @@ typedef struct Lookup
 	DjProbe probe;
 	PlanState *inner;
 	DjRestart restart;
+	DjRepeat repeat;
 	DjSlotBinding binding;
 	bool reads_tuples;
 	bool was_offered; /* the sink's flag, as it holds for outer rows */
@@ -33,16 +35,22 @@ start(DJLookup *base)
 {
 	Lookup *lookup = (Lookup *) base;
 	PlanState *inner = lookup->inner;
-	MemoryContext old = MemoryContextSwitchTo(inner->state->es_query_cxt);
+	bool has_same_keys = true;
+	MemoryContext old;
 
 	for (int i = 0; i < lookup->num_keys; i++)
 	{
 		ParamExecData *parameter =
 			&inner->state->es_param_exec_vals[lookup->numbers[i]];
 
+		has_same_keys &= parameter->value == base->keys[i].value &&
+						 parameter->isnull == base->keys[i].isnull;
 		parameter->value = base->keys[i].value;
 		parameter->isnull = base->keys[i].isnull;
 	}
+	if (dj_try_repeat(&lookup->repeat, has_same_keys))
+		return;
+	old = MemoryContextSwitchTo(inner->state->es_query_cxt);
 	dj_restart(&lookup->restart);
 	MemoryContextSwitchTo(old);
 }
@@ -57,7 +65,7 @@ next(DJLookup *base, uint64_t columns)
 	TupleTableSlot *row;
 
 	CHECK_FOR_INTERRUPTS();
-	row = ExecProcNode(lookup->inner);
+	row = dj_next_answer(&lookup->repeat, lookup->inner);
 	MemoryContextSwitchTo(old);
 	if (TupIsNull(row))
 		return false;
@@ -79,6 +87,8 @@ open_lookup(DjStage *stage, DjPipeline *pipeline)
 {
 	Lookup *lookup = stage->state;
 
+	/* The server may have run the loop since, or changed other parameters. */
+	lookup->repeat.state = DJ_REPEAT_UNKNOWN;
 	dj_probe_open(&lookup->probe, stage, pipeline);
 	pipeline->frame->base.run->stages[stage->index].state = lookup;
 	return true;
@@ -98,12 +108,13 @@ describe(DjPipeline *pipeline, DjScript *script, PlanState *node)
 {
 	static const DjStageMethods methods = {open_lookup, count_rejected};
 	JoinState *join = (JoinState *) node;
+	Lookup *lookup = dj_node_of(node)->source;
 	ListCell *cell;
 
+	lookup->repeat = dj_plan_repeat((NestLoopState *) node);
 	script->is_ahead = false;
 	dj_script_runs_user_code(script);
-	dj_pipeline_add_stage(pipeline, &methods, node, dj_node_of(node)->source,
-						  DJ_STAGE_COUNTS);
+	dj_pipeline_add_stage(pipeline, &methods, node, lookup, DJ_STAGE_COUNTS);
 	dj_script_open(script, "lookup");
 	dj_script_word(script, dj_join_word(join));
 	dj_script_partner(script, ExecGetResultType(innerPlanState(node)));

@@ -116,7 +116,8 @@ class Joins:
         (alias,) = right
         key = self._key(left, right)
         if not may_repeat or shape.random() < 0.25:
-            key = f"{shape.choice(list(left))}.id % {shape.choice((7, 99, 999))}", f"{alias}.id"
+            spread = shape.choice(("% 7", "% 99", "% 999", "/ 4 % 99"))
+            key = f"{shape.choice(list(left))}.id {spread}", f"{alias}.id"
         self._first_key = self._first_key or key[0]
         conditions = [" = ".join(key)]
         if shape.random() < 0.25:

@@ -314,9 +314,16 @@ is_bounded(const Plan *plan, const Node *expr, void *digits)
 	return true;
 }
 
-static bool
-may_fail(Node *expr, void *plan)
+typedef struct Evaluation
 {
+	const Plan *plan;
+	bool is_repeated; /* so any InitPlan that it needs has run */
+} Evaluation;
+
+static bool
+may_fail(Node *expr, void *context)
+{
+	const Evaluation *evaluation = context;
 	List *operands;
 	Oid function;
 	int digits = 0;
@@ -335,13 +342,15 @@ may_fail(Node *expr, void *plan)
 				!IsA(expr, CaseExpr) && !IsA(expr, CaseTestExpr) &&
 				!IsA(expr, CoalesceExpr) && !IsA(expr, RelabelType) &&
 				!(IsA(expr, Param) &&
-				  ((const Param *) expr)->paramkind == PARAM_EXTERN))
+				  (evaluation->is_repeated ||
+				   ((const Param *) expr)->paramkind == PARAM_EXTERN)))
 				return true;
 			break;
 		case F_NUMERIC_ADD:
 		case F_NUMERIC_SUB:
 		case F_NUMERIC_MUL:
-			if (!is_bounded(plan, expr, &digits) || digits > MAX_DIGITS)
+			if (!is_bounded(evaluation->plan, expr, &digits) ||
+				digits > MAX_DIGITS)
 				return true;
 			break;
 		case F_NUMERIC_EQ:
@@ -360,14 +369,21 @@ may_fail(Node *expr, void *plan)
 				!(is_integer_cast(function) || get_func_leakproof(function)))
 				return true;
 	}
-	return expression_tree_walker(expr, DJ_WALKER(may_fail), plan);
+	return expression_tree_walker(expr, DJ_WALKER(may_fail), context);
 }
 
 /* Whether it can be evaluated at any time, or never, with nobody the wiser. */
 bool
 dj_never_fails(const Plan *plan, const void *expr)
 {
-	return !may_fail((Node *) expr, (void *) plan);
+	return !may_fail((Node *) expr, &(Evaluation) {plan, false});
+}
+
+/* The same, once it has been evaluated for the same row and parameters. */
+bool
+dj_repeats_unseen(const Plan *plan, const void *expr)
+{
+	return !may_fail((Node *) expr, &(Evaluation) {plan, true});
 }
 
 static const Expr *

@@ -1,0 +1,64 @@
+# A look-up with the last row's keys takes the last answer, if nothing can show that.
+# RUN: %python %s
+
+from harness import EAGER, INTERPRETED, attempt_with, start_server
+from joins import TABLES, check_everywhere
+from plans import expect_plan, only
+
+INDEX = {**only("indexscan", "nestloop"), "enable_seqscan": "on", "enable_memoize": "off"}
+ALL = "SELECT trail(a.id), trail(b.id), trail(b.s), sum(b.n) FROM runs a"
+EXISTS = "SELECT trail(id) FROM runs a WHERE {} (SELECT FROM big b WHERE b.k = a.k AND {})"
+COUNTERS = """SELECT pg_stat_get_xact_numscans(oid), pg_stat_get_xact_tuples_returned(oid),
+                     pg_stat_get_xact_tuples_fetched(oid)
+              FROM pg_class WHERE relname LIKE 'big%' ORDER BY oid"""
+
+
+def statistics(db, sql, settings):
+    with db.rolled_back({}):
+        before = attempt_with(db, INTERPRETED, COUNTERS).rows
+        attempt_with(db, settings, sql)
+        pairs = zip(before, attempt_with(db, INTERPRETED, COUNTERS).rows, strict=True)
+    return [[int(b) - int(a) for a, b in zip(*pair, strict=True)] for pair in pairs]
+
+
+def repeats(db, sql, inner="Index Scan"):
+    expect_plan(db, sql, "Nested Loop", inner)
+    check_everywhere(db, sql)
+    assert statistics(db, sql, EAGER) == statistics(db, sql, INTERPRETED), sql
+    notices = attempt_with(db, {**EAGER, "client_min_messages": "debug2"}, sql).notices
+    return "repeats an answer" in str(notices)
+
+
+with start_server({"join_collapse_limit": 1, "max_parallel_workers_per_gather": 0}) as server:
+    db = server.connect()
+    db.run(TABLES)
+    # A NULL follows a key of 0, and a key that has no partner follows both.
+    db.run("""
+        CREATE TABLE runs AS
+        SELECT i AS id, nullif(i / 5 * 37 % 900, 37) AS k, i / 2 % 5 AS v, 'key ' || i / 5 AS s
+        FROM generate_series(0, 1200) i;
+        CREATE INDEX ON big (k, v); CREATE INDEX ON big (s); CREATE UNIQUE INDEX ON big (id)""")
+    db.run("VACUUM ANALYZE")
+    db.configure(INDEX)
+
+    assert repeats(db, f"{ALL} JOIN big b ON b.id = a.k AND b.v > 1")
+    assert repeats(db, f"{ALL} LEFT JOIN big b ON b.id = a.k AND b.v > a.v")
+    assert repeats(db, f"{ALL} LEFT JOIN big b ON b.k = a.k AND b.v = a.v")
+    assert repeats(db, EXISTS.format("EXISTS", "b.v > a.v"))
+    # Some rows are content with the first partner, and the next one goes on from there.
+    assert repeats(db, EXISTS.format("NOT EXISTS", "a.id % 4 > 0"), "Join Filter")
+    with db.rolled_back({"enable_memoize": "on"}):
+        assert repeats(db, f"{ALL} JOIN big b ON b.id = a.v", "Memoize")
+        assert not repeats(db, f"{ALL} JOIN big b ON b.k = a.v", "Memoize")
+    with db.rolled_back({"enable_indexonlyscan": "on"}):
+        assert repeats(db, "SELECT trail(b.id) FROM runs a JOIN big b ON b.id = a.k", "Only Scan")
+
+    # The same keys follow each other across a change of another parameter.
+    again = "SELECT trail(b.id) FROM runs a JOIN big b ON b.id = a.k AND b.v = x WHERE a.id / 5 = 2"
+    assert repeats(db, f"SELECT ({again}) FROM generate_series(1, 4) x")
+
+    assert not repeats(db, f"{ALL} JOIN big b ON b.id = a.k AND noisy(b.v) > 1")
+    assert not repeats(db, f"{ALL} JOIN big b ON b.id = noisy(a.k)")
+    assert not repeats(db, f"{ALL} JOIN big b ON b.s = a.s")
+    db.run("SET default_transaction_isolation = serializable")
+    assert not repeats(db, f"{ALL} JOIN big b ON b.id = a.k")
