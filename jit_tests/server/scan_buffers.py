@@ -78,3 +78,12 @@ with start_server({"shared_buffers": "8MB", "max_parallel_workers_per_gather": 0
     for uses, _ in footprint(server, "large", {**EAGER, **SCANS["Seq Scan"]}):
         assert {count for count, _ in uses} == {"1"}, uses
         assert int(uses[0][1]) < 600, uses
+
+    # Two tables were read side by side, and a new session finds its way between them.
+    server.restart()
+    server.connect().run("""
+        SELECT (SELECT id FROM small WHERE ctid = t), (SELECT id FROM large WHERE ctid = t)
+        FROM generate_series(0, 137) i, CAST('(' || i || ',1)' AS tid) t""")
+    settings = {**EAGER, **SCANS["Seq Scan"]}
+    pages, guessed = own_reads(server.connect(), TOTAL.format("small"), settings)
+    assert guessed > pages * 0.9 or server.installation.major >= 17, (pages, guessed)

@@ -18,6 +18,9 @@
 /* Blocks that were read together tend to lie together. */
 #define NEIGHBOURS 16
 
+/* Processes that read at the same time take free buffers in turn. */
+#define MAX_GAP 12
+
 #if PG_VERSION_NUM >= 160000
 #define file_of(relation) ((relation)->rd_locator)
 typedef RelFileLocator FileName;
@@ -95,6 +98,22 @@ dj_buffers_init(DjBuffers *buffers, Relation relation)
 	buffers->guesses = guesses;
 	buffers->mask = num_guesses - 1;
 	buffers->is_shared = true;
+}
+
+/* A parallel worker is a new process, and remembers nothing. */
+Buffer
+dj_guess_near(const DjBuffers *buffers, Buffer previous, BlockNumber block)
+{
+	Buffer *guess = dj_guess_of(buffers, block);
+	Buffer last = Min(previous + MAX_GAP, NBuffers);
+
+	if (!buffers->is_shared ||
+		(*guess != InvalidBuffer && dj_seems_to_hold(buffers, *guess, block)))
+		return *guess;
+	for (Buffer buffer = previous + 2; buffer <= last; buffer++)
+		if (dj_seems_to_hold(buffers, buffer, block))
+			return *guess = buffer;
+	return *guess;
 }
 
 /* At the end of a pass. */

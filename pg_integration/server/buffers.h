@@ -55,15 +55,17 @@ dj_seems_to_hold(const DjBuffers *buffers, Buffer guess, BlockNumber block)
 		   0;
 }
 
-/* For a scan in order, which finds its pages as the last such scan left them.
- */
+extern Buffer dj_guess_near(const DjBuffers *buffers, Buffer previous,
+							BlockNumber block);
+
+/* For a scan in order, which finds its pages as the last one left them. */
 static inline Buffer
 dj_guess_after(const DjBuffers *buffers, Buffer previous, BlockNumber block)
 {
 	if (buffers->is_shared && previous < NBuffers &&
 		dj_seems_to_hold(buffers, previous + 1, block))
 		return previous + 1;
-	return *dj_guess_of(buffers, block);
+	return dj_guess_near(buffers, previous, block);
 }
 
 static inline const char *
