@@ -18,5 +18,14 @@ with start_server() as server:
     ]:
         check(db, query.replace("sample", "sample WHERE a > 0"), "sort", absent=["aggregate"])
         expect_reason(db, query, "aggregate", reason)
+    twice = "SELECT array_agg(r ORDER BY r USING <, r USING *<) FROM pairs WHERE a > 0"
+    db.run("CREATE TYPE pair AS (a int, f float8)")
+    db.run(
+        "CREATE TABLE pairs AS SELECT a, (a % 3, (a % 2 - 1) * 0::float8)::pair AS r FROM sample"
+    )
+    if server.installation.major >= 16:
+        db.set("enable_presorted_aggregate", "off")
+    check(db, twice, "scan", absent=["aggregate", "transition"])
+    expect_reason(db, twice, "aggregate", "sorts one value twice")
     db.set("deformjit.aggregate", "off")
     expect_reason(db, "SELECT sum(a) FROM sample", "aggregate", "deformjit.aggregate is off")

@@ -92,6 +92,9 @@ dj_describe_accumulator(DjScript *script, const AggState *node, int transno,
 	bool has_filter =
 		aggref->aggfilter != NULL && !DO_AGGSPLIT_COMBINE(node->aggsplit);
 
+	/* Minor releases differ in which kind of sort they use for it. */
+	if (trans->numInputs == 1 && trans->numSortCols > 1)
+		dj_script_refuse(script, "an aggregate that sorts one value twice");
 	if (has_filter)
 	{
 		dj_script_open(script, "when");
