@@ -27,6 +27,36 @@ dj_interpreters_call(ExprState *interpreter, const DjTree *call)
 	return flinfo;
 }
 
+/* As in the server, the callee may take over an expanded value of another. */
+static List *
+hand_on_results(DjLowering *lowering, List *operands, const FuncExpr *callee)
+{
+	List *result = NIL;
+	ListCell *operand;
+	ListCell *argument;
+
+	forboth (operand, operands, argument, callee->args)
+	{
+		const DjTree *tree = lfirst(operand);
+		const FuncExpr *source = lfirst(argument);
+
+		if (IsA(source, FuncExpr) && tree->op == DJ_OP_CALL &&
+			tree->site > 0 && tree->oid == source->funcid)
+			tree = dj_tree(lowering, (DjTree) {.op = DJ_OP_CALL,
+											   .type = tree->type,
+											   .number = -tree->number,
+											   .site = tree->site,
+											   .oid = tree->oid,
+											   .collation = tree->collation,
+											   .signature = tree->signature,
+											   .operands = tree->operands,
+											   .strict = tree->strict,
+											   .flags = DJ_TREE_USER_CODE});
+		result = dj_append(result, tree);
+	}
+	return result;
+}
+
 static const DjTree *
 call_like_interpreter(DjLowering *lowering, DjTree call, const void *expr)
 {
@@ -49,6 +79,9 @@ call_like_interpreter(DjLowering *lowering, DjTree call, const void *expr)
 				? "a call of %s in an unusual place"
 				: "a call of %s, which cannot run ahead of its row",
 			get_func_name(call.oid));
+
+	if (expr != NULL && IsA(expr, FuncExpr))
+		call.operands = hand_on_results(lowering, call.operands, expr);
 
 	/* The function may have been replaced since another run of the plan. */
 	call.strict = flinfo->fn_strict;

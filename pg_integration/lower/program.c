@@ -176,9 +176,10 @@ make_call(const DjTree *tree, const DjOrigin *origin)
 	}
 	InitFunctionCallInfoData(*fcinfo, flinfo, count, tree->collation, NULL,
 							 NULL);
-	call->function = (DJDatum(*)(void *))(tree->type.kind == DJ_TEXT
-											  ? call_for_read_only_result
-											  : flinfo->fn_addr);
+	call->function =
+		(DJDatum(*)(void *))(tree->type.kind == DJ_TEXT && tree->number >= 0
+								 ? call_for_read_only_result
+								 : flinfo->fn_addr);
 	call->info = fcinfo;
 	call->arguments = (DJArgument *) fcinfo->args;
 	call->isnull = &fcinfo->isnull;

@@ -72,8 +72,8 @@ struct DjTree
 	DjOp op;
 	DjSource source;
 	DjType type;
-	int number;
-	int site; /* which of the interpreter's calls of "oid", from 1; or 0 */
+	int number; /* of a call: negative if only one other call sees its result */
+	int site;	/* which of the interpreter's calls of "oid", from 1; or 0 */
 	Oid oid;
 	Oid collation;
 	DjCompute compute;

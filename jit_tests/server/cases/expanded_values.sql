@@ -15,3 +15,8 @@ MOVE 100000 c; SELECT 'function', few_alive(); CLOSE c;
 COMMIT;
 SELECT 'aggregate', sum(cardinality(array_append('{1,2}'::int[], i))), bool_and(CASE WHEN i = 100000 THEN few_alive() END)
 FROM generate_series(1, 100000) i;
+-- A function takes over the value that another has made for it alone.
+CREATE FUNCTION owns(a int[]) RETURNS bool LANGUAGE plpgsql AS
+$$ BEGIN RETURN (SELECT max(level) FILTER (WHERE name = 'expanded array') - 1
+                        = max(level) FILTER (WHERE name = 'SPI Proc') FROM pg_backend_memory_contexts); END $$;
+SELECT 'handed on', owns(pair(id + 1)) AND id * 2 > id FROM leak LIMIT 3;
