@@ -28,8 +28,9 @@ _RUNS_PER_DATA_SET = 25
 _TIERS = ("optimized", "optimized", "quick")
 _REPEATS_AT_ANY_COST = 4
 _EDGE_RATES = (0.0, 0.0, 0.005, 0.03, 0.3)
-# Bad values and broken constraints. Any other error means that the fuzzer wrote nonsense.
-_MEANT_ERRORS = re.compile("22|23|0A000cannot convert")
+# A subquery's second row, bad values and broken constraints. Any other error means that the
+# fuzzer wrote nonsense.
+_MEANT_ERRORS = re.compile("21000|22|23|0A000cannot convert")
 _SETTINGS: Settings = {
     "jit": "off",
     "autovacuum": "off",
