@@ -28,7 +28,9 @@
 #define FIRST_TRY 64
 #define MAX_CREDIT 32
 #define REST 2048
-#define RECENT_LEAVES 64
+
+/* What a search reads of this many leaves is still in the caches. */
+#define RECENT_LEAVES 512
 
 typedef struct Column
 {
