@@ -37,7 +37,6 @@ config.environment |= {
     "DEFORMJIT_BUILD": str(build),
     "DEFORMJIT_PG_CONFIG": pg_config,
     "DEFORMJIT_STRESS": lit_config.params.get("stress", "1"),
-    "DEFORMJIT_TIERS": lit_config.params.get("tiers", "both"),
     "PGSANDBOX_TEMPLATES": str(build / "jit_tests" / "clusters"),
     # LLVM's allocator poisons memory in our code and cannot unpoison it in its own.
     "ASAN_OPTIONS": "allow_user_poisoning=0",

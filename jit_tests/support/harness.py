@@ -45,8 +45,7 @@ def start_server(settings: Settings | None = None, **options: Any) -> Iterator[S
     """
     installation = Installation(os.environ["DEFORMJIT_PG_CONFIG"])
     build = Path(os.environ["DEFORMJIT_BUILD"])
-    tiers = {"deformjit.tiers": os.environ["DEFORMJIT_TIERS"]}
-    settings = {**_TEST_SETTINGS, **INTERPRETED, **tiers, **(settings or {})}
+    settings = {**_TEST_SETTINGS, **INTERPRETED, **(settings or {})}
     with Server(installation, build, settings, **options) as server:
         try:
             if not options.get("primary"):
