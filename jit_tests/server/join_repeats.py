@@ -4,21 +4,17 @@
 from harness import EAGER, INTERPRETED, attempt_with, start_server
 from joins import TABLES, check_everywhere
 from plans import expect_plan, only
+from scans import counting_reads
 
 INDEX = {**only("indexscan", "nestloop"), "enable_seqscan": "on", "enable_memoize": "off"}
 ALL = "SELECT trail(a.id), trail(b.id), trail(b.s), sum(b.n) FROM runs a"
 EXISTS = "SELECT trail(id) FROM runs a WHERE {} (SELECT FROM big b WHERE b.k = a.k AND {})"
-COUNTERS = """SELECT pg_stat_get_xact_numscans(oid), pg_stat_get_xact_tuples_returned(oid),
-                     pg_stat_get_xact_tuples_fetched(oid)
-              FROM pg_class WHERE relname LIKE 'big%' ORDER BY oid"""
 
 
 def statistics(db, sql, settings):
-    with db.rolled_back({}):
-        before = attempt_with(db, INTERPRETED, COUNTERS).rows
-        attempt_with(db, settings, sql)
-        pairs = zip(before, attempt_with(db, INTERPRETED, COUNTERS).rows, strict=True)
-    return [[int(b) - int(a) for a, b in zip(*pair, strict=True)] for pair in pairs]
+    with counting_reads(db, settings) as added:
+        db.attempt(sql)
+    return added
 
 
 def repeats(db, sql, inner="Index Scan"):

@@ -4,6 +4,7 @@
 from btrees import VERIFY
 from harness import EAGER, INTERPRETED, SWITCHING, attempt_with, check, start_server
 from plans import PARALLEL, check_counts, expect_plan, explain, nodes, only
+from scans import counting_reads
 
 SCHEMA = """
 CREATE TABLE t AS
@@ -55,19 +56,13 @@ RECHECKED = [
     (LOSSY, "SELECT id FROM wide WHERE id < 4800", "scan"),
     (LOSSY, "SELECT sum(id / 3::float8) FROM wide WHERE id < 4800 AND id % 3 = 0", "aggregate"),
 ]
-COUNTERS = """SELECT pg_stat_get_xact_numscans(oid), pg_stat_get_xact_tuples_returned(oid),
-                     pg_stat_get_xact_tuples_fetched(oid)
-              FROM pg_class WHERE relnamespace = 'public'::regnamespace ORDER BY oid"""
 
 
 def work(db, sql, settings):
-    with db.rolled_back(settings):
-        before = attempt_with(db, INTERPRETED, COUNTERS).rows
+    with counting_reads(db, settings) as added:
         plan = list(nodes(explain(db, sql, settings)))
-        after = attempt_with(db, INTERPRETED, COUNTERS).rows
     pages = [{k: v for k, v in node.items() if "Heap" in k or "Searches" in k} for node in plan]
-    pairs = zip(before, after, strict=True)
-    return pages, [[int(b) - int(a) for a, b in zip(*pair, strict=True)] for pair in pairs]
+    return pages, added
 
 
 def check_query(db, plan, node, sql, kind):

@@ -1,8 +1,10 @@
 """The ways to scan a table, and evidence that deformjit turned the pages."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from harness import EAGER, Checked, attempt_with, check
+from harness import EAGER, INTERPRETED, Checked, attempt_with, check
 from pgsandbox import Session, Settings
 from plans import expect_plan, only
 
@@ -13,6 +15,9 @@ SCANS: dict[str, Settings] = {
     "Index Scan": only("indexscan"),
 }
 _REPORT = re.compile(r'deformjit read (\d+) pages of ".*", (\d+) of them where it guessed')
+_COUNTERS = """SELECT pg_stat_get_xact_numscans(oid), pg_stat_get_xact_tuples_returned(oid),
+                      pg_stat_get_xact_tuples_fetched(oid)
+               FROM pg_class WHERE relnamespace = 'public'::regnamespace ORDER BY oid"""
 
 
 def own_reads(db: Session, sql: str, settings: Settings = EAGER) -> tuple[int, int]:
@@ -21,6 +26,17 @@ def own_reads(db: Session, sql: str, settings: Settings = EAGER) -> tuple[int, i
     assert not result.error, result.error
     reports = [match for notice in result.notices if (match := _REPORT.search(str(notice)))]
     return sum(int(match[1]) for match in reports), sum(int(match[2]) for match in reports)
+
+
+@contextmanager
+def counting_reads(db: Session, settings: Settings) -> Iterator[list[list[int]]]:
+    """Fills the list with what its block adds to each relation's statistics, and rolls back."""
+    added: list[list[int]] = []
+    with db.rolled_back(settings):
+        before = attempt_with(db, INTERPRETED, _COUNTERS).rows
+        yield added
+        for pair in zip(before, attempt_with(db, INTERPRETED, _COUNTERS).rows, strict=True):
+            added.append([int(str(new)) - int(str(old)) for old, new in zip(*pair, strict=True)])
 
 
 def check_scans(db: Session, sql: str, *kinds: str) -> list[Checked]:

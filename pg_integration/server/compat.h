@@ -23,10 +23,13 @@
 	List *range_table, List *privileges, bool report
 #define DJ_PRIVILEGES_ARGUMENTS range_table, privileges, report
 #define DJ_WALKER(function) (function)
+#define dj_pending_count(relation, name) ((relation)->pgstat_info->counts.name)
 #else
 #define DJ_PRIVILEGES_PARAMETERS List *range_table, bool report
 #define DJ_PRIVILEGES_ARGUMENTS range_table, report
 #define DJ_WALKER(function) ((bool (*)())(function))
+#define dj_pending_count(relation, name)                                      \
+	((relation)->pgstat_info->t_counts.t_##name)
 #endif
 
 #if PG_VERSION_NUM >= 170000

@@ -14,6 +14,7 @@
 #include "utils/snapmgr.h"
 
 #include "server/buffers.h"
+#include "server/compat.h"
 
 /* Why a page's rows cannot be read ahead of their turn, or NULL. */
 static inline const char *
@@ -94,11 +95,7 @@ dj_heap_rows_read(HeapScanDesc scan, int64 *otherwise)
 
 	if (!pgstat_should_count_relation(table))
 		return otherwise;
-#if PG_VERSION_NUM >= 160000
-	return &table->pgstat_info->counts.tuples_returned;
-#else
-	return &table->pgstat_info->t_counts.t_tuples_returned;
-#endif
+	return &dj_pending_count(table, tuples_returned);
 }
 
 /* Counts visible rows: for the table of a bitmap scan, or for an index. */
@@ -106,11 +103,7 @@ static inline void
 dj_heap_count_fetches(Relation table, int rows)
 {
 	if (pgstat_should_count_relation(table))
-#if PG_VERSION_NUM >= 160000
-		table->pgstat_info->counts.tuples_fetched += rows;
-#else
-		table->pgstat_info->t_counts.t_tuples_fetched += rows;
-#endif
+		dj_pending_count(table, tuples_fetched) += rows;
 }
 
 /* Does what heap_getnextslot would have done on reaching this row. */

@@ -14,6 +14,7 @@
 #include "executor/executor.h"
 #include "pgstat.h"
 
+#include "server/compat.h"
 #include "server/nbtree.h"
 
 #if PG_VERSION_NUM >= 180000
@@ -159,20 +160,14 @@ typedef struct DjIndexCounts
 	int64 fetches;
 } DjIndexCounts;
 
-#if PG_VERSION_NUM >= 160000
-#define dj_index_count(index, name) ((index)->pgstat_info->counts.name)
-#else
-#define dj_index_count(index, name) ((index)->pgstat_info->t_counts.t_##name)
-#endif
-
 static inline DjIndexCounts
 dj_index_counts(Relation index)
 {
 	if (!pgstat_should_count_relation(index))
 		return (DjIndexCounts) {0};
-	return (DjIndexCounts) {dj_index_count(index, numscans),
-							dj_index_count(index, tuples_returned),
-							dj_index_count(index, tuples_fetched)};
+	return (DjIndexCounts) {dj_pending_count(index, numscans),
+							dj_pending_count(index, tuples_returned),
+							dj_pending_count(index, tuples_fetched)};
 }
 
 static inline void
@@ -180,9 +175,9 @@ dj_index_add_counts(Relation index, DjIndexCounts counts)
 {
 	if (!pgstat_should_count_relation(index))
 		return;
-	dj_index_count(index, numscans) += counts.searches;
-	dj_index_count(index, tuples_returned) += counts.matches;
-	dj_index_count(index, tuples_fetched) += counts.fetches;
+	dj_pending_count(index, numscans) += counts.searches;
+	dj_pending_count(index, tuples_returned) += counts.matches;
+	dj_pending_count(index, tuples_fetched) += counts.fetches;
 }
 
 #endif /* DJ_SERVER_INDEX_H */
