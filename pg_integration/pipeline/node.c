@@ -96,6 +96,18 @@ send_row(DjNode *node, TupleTableSlot *row)
 			   : offer(node, row);
 }
 
+/* For a row that the input of a sink has returned, and so has counted. */
+bool
+dj_offer_again(PlanState *state, TupleTableSlot *row)
+{
+	DjNode *node = dj_node_of(state);
+
+	if (node->sink->closed || !offer(node, row))
+		return false;
+	count_rows(node, -1);
+	return true;
+}
+
 /* For a join's outer input: returns the next row that the join must see. */
 static TupleTableSlot *
 exec_outer(PlanState *state)

@@ -12,6 +12,7 @@
 extern DjNode *dj_make_node(DjQuery *query, PlanState *state);
 extern void dj_own_node(DjNode *node);
 extern void dj_await_first_row(PlanState *state);
+extern bool dj_offer_again(PlanState *state, TupleTableSlot *row);
 extern void dj_unread_row(PlanState *state, TupleTableSlot *row);
 
 /* The next row of a node that we stand in for, not counted or offered. */

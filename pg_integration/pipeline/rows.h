@@ -41,7 +41,7 @@ dj_offer_row(DjPipeline *pipeline, TupleTableSlot *row)
 	if (likely(dj_bind_row(pipeline, row)))
 		status = dj_pipeline_call(pipeline, pipeline->sink->memory);
 
-	site->rows++;
+	site->rows += status != DJ_NEW_GROUP;
 	if (unlikely(status == DJ_HANDED_BACK))
 		dj_site_hand_back(site, 1);
 	if (status > DJ_DONE)

@@ -7,6 +7,7 @@
 #ifndef DJ_SERVER_AGGREGATE_H
 #define DJ_SERVER_AGGREGATE_H
 
+#include "catalog/pg_aggregate.h"
 #include "executor/executor.h"
 #include "executor/nodeAgg.h"
 
@@ -36,6 +37,13 @@ dj_is_presorted(const AggStatePerTransData *trans)
 #endif
 }
 
+/* Whether its state is all that the node keeps for it, and all that it needs. */
+static inline bool
+dj_only_advances(const AggStatePerTransData *trans)
+{
+	return trans->numSortCols == 0 && trans->aggref->aggkind == AGGKIND_NORMAL;
+}
+
 /* How many of the arguments the server evaluates. */
 static inline int
 dj_operand_count(const AggStatePerTransData *trans)
@@ -62,6 +70,19 @@ static inline bool
 dj_has_ended(const AggState *node)
 {
 	return node->agg_done;
+}
+
+static inline void
+dj_end_output(AggState *node)
+{
+	node->agg_done = true;
+}
+
+/* Whether the inner and outer rows of "tmpcontext" have the same sorted keys. */
+static inline ExprState *
+dj_group_equality(const AggState *node)
+{
+	return node->phase->eqfunctions[node->phase->aggnode->numCols - 1];
 }
 
 /* Where the node looks for what to run on each row. */

@@ -5,6 +5,7 @@
 #ifndef DJ_SERVER_MEMORY_H
 #define DJ_SERVER_MEMORY_H
 
+#include "executor/executor.h"
 #include "port/pg_bitutils.h"
 #include "utils/memutils.h"
 
@@ -17,6 +18,16 @@ dj_reset_memory(MemoryContext context)
 {
 	if (!context->isReset || context->firstchild != NULL)
 		MemoryContextReset(context);
+}
+
+/* ReScanExprContext, likewise. */
+static inline void
+dj_restart_context(ExprContext *econtext)
+{
+	if (unlikely(econtext->ecxt_callbacks != NULL))
+		ReScanExprContext(econtext);
+	else
+		dj_reset_memory(econtext->ecxt_per_tuple_memory);
 }
 
 /* No less is what palloc takes of a block: a header, and a power of two. */

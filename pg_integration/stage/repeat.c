@@ -8,7 +8,7 @@
 
 #include "server/heap.h"
 #include "server/visibility.h"
-#include "sink/aggregate/proof.h"
+#include "lower/proof.h"
 #include "stage/repeat.h"
 
 /* The bytes of any other key may be gone, or others, by the next row. */
@@ -94,6 +94,8 @@ dj_first_answer(DjRepeat *repeat, PlanState *inner)
 				 RelationGetRelationName(repeat->index));
 		repeat->was_reported = true;
 	}
+	else if (repeat->is_cached)
+		repeat->row = ExecProcNode(inner);
 	else
 	{
 		DjIndexCounts before = dj_index_counts(repeat->index);

@@ -7,7 +7,6 @@
 
 #include "access/transam.h"
 
-#include "server/compat.h"
 #include "sink/aggregate/presort.h"
 #include "sink/aggregate/proof.h"
 
@@ -78,17 +77,6 @@ check_aggregates(DjPresort *presort, AggState *node)
 	return NULL;
 }
 
-static bool
-add_output_column(Node *expr, void *columns)
-{
-	if (expr == NULL || IsA(expr, Aggref))
-		return false;
-	if (IsA(expr, Var))
-		*(Bitmapset **) columns =
-			bms_add_member(*(Bitmapset **) columns, ((Var *) expr)->varattno);
-	return expression_tree_walker(expr, DJ_WALKER(add_output_column), columns);
-}
-
 /*
  * With fewer rows, the Sort may put another of a group first.  What the parent
  * returns of that row must be the same in all.
@@ -98,7 +86,7 @@ dj_presort_obstacle(DjPresort *presort)
 {
 	const Sort *sort = (const Sort *) presort->sort->ss.ps.plan;
 	const Plan *parent = presort->sink.node->plan;
-	Bitmapset *shown = NULL;
+	Bitmapset *shown = dj_shown_columns(parent);
 	Bitmapset *keys = add_keys(NULL, sort);
 	ListCell *cell;
 
@@ -107,8 +95,6 @@ dj_presort_obstacle(DjPresort *presort)
 			if (lfirst_node(Sort, cell)->sortOperators[i] >=
 				FirstGenbkiObjectId)
 				return "the order is a user's";
-	add_output_column((Node *) parent->targetlist, &shown);
-	add_output_column((Node *) parent->qual, &shown);
 	if (IsA(parent, Unique) && !bms_is_subset(presort->columns, keys))
 		return "DISTINCT ON returns whichever row the sort puts first";
 	shown = bms_union(shown, dj_presort_keys(presort));

@@ -97,7 +97,7 @@ dj_compute_results(const DjStates *states, const DjResult *results,
 		}
 		if (sum != NULL && sum->count > 0 && !state->isnull)
 		{
-			dj_select_set(node, true, 0);
+			dj_select_context(node, states->context, 0);
 			dj_merge_sum(node, result->sum, sum, state);
 			dj_states_clear_sum(result->sum, sum);
 			passing = *state;
@@ -115,7 +115,7 @@ dj_compute_results(const DjStates *states, const DjResult *results,
 			dj_select_context(node, econtext, 0);
 			dj_merge_sum(node, result->sum, sum, &passing);
 		}
-		dj_select_set(node, true, 0);
+		dj_select_context(node, states->context, 0);
 		dj_finalize_state(node, i, &passing);
 	}
 }

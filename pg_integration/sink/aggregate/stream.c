@@ -2,10 +2,10 @@
  * stream.c
  *		The sink of an Agg node that has one group at a time.
  *
- * The node runs unchanged, but sees few rows: the first of each group, and
- * those that no kernel takes.  So starting and finalising groups stay its
- * work.  Its arrays of states are moved into groups of ours, where kernels add
- * to them.  The coarser sets of a ROLLUP end only where the first one does.
+ * The node's arrays of states are moved into groups of ours, where kernels add
+ * to them.  Unless sorted.c stands in for it, the node runs unchanged, but sees
+ * few rows: the first of each group, and those that no kernel takes.  The
+ * coarser sets of a ROLLUP end only where the first one does.
  */
 #include "postgres.h"
 
@@ -14,6 +14,7 @@
 #include "sink/aggregate/aggregate.h"
 #include "sink/aggregate/keys.h"
 #include "sink/aggregate/proof.h"
+#include "sink/aggregate/stream.h"
 
 /* A set does not pay for fewer values than this. */
 #define FEW_VALUES 64
@@ -21,30 +22,17 @@
 /* An input that costs less is not worth a row that only starts the states. */
 #define CHEAP_INPUT 25.0
 
-typedef struct Kept
+typedef struct DjKept
 {
 	DjValues *values; /* NULL if they go straight to the server */
 	uint64 seen;	  /* in this group */
 	bool was_fed;
-} Kept;
-
-typedef struct Stream
-{
-	DjSink sink;
-	DjStates states;
-	DjTable *table; /* for each set; only the first has keys */
-	Kept *kept;		/* by state, if any state has values */
-
-	void *group;	   /* of the first set */
-	bool is_pending;   /* kernels may have taken rows since the last flush */
-	ExprState *hidden; /* the transitions, while the server has a false row */
-	TupleTableSlot *false_row;
-} Stream;
+} DjKept;
 
 static void
-feed_values(Stream *stream, int transno)
+feed_values(DjStream *stream, int transno)
 {
-	Kept *kept = &stream->kept[transno];
+	DjKept *kept = &stream->kept[transno];
 
 	dj_values_close(kept->values, false);
 	dj_values_feed(kept->values, 0, (DJTransition *) stream->group + transno);
@@ -53,7 +41,7 @@ feed_values(Stream *stream, int transno)
 }
 
 static inline void
-add_value(Stream *stream, int transno, const DJArgument *operand)
+add_value(DjStream *stream, int transno, const DJArgument *operand)
 {
 	DjValues *values = stream->kept[transno].values;
 
@@ -65,8 +53,9 @@ add_value(Stream *stream, int transno, const DJArgument *operand)
 static bool
 keep_value(DjStates *states, int transno, void *group)
 {
-	Stream *stream = (Stream *) ((char *) states - offsetof(Stream, states));
-	Kept *kept = &stream->kept[transno];
+	DjStream *stream =
+		(DjStream *) ((char *) states - offsetof(DjStream, states));
+	DjKept *kept = &stream->kept[transno];
 
 	if (kept->values == NULL || ++kept->seen <= FEW_VALUES)
 		return false;
@@ -87,7 +76,7 @@ take_back_value(void *stream, int transno, Datum value)
  * many.
  */
 static bool
-count_values(Stream *stream, int transno)
+count_values(DjStream *stream, int transno)
 {
 	AggState *node = stream->states.node;
 	DjValues *values = stream->kept[transno].values;
@@ -111,7 +100,7 @@ count_values(Stream *stream, int transno)
 
 /* Gives the server all that it lacks of the group. */
 static void
-flush(Stream *stream, bool is_last)
+flush(DjStream *stream, bool is_last)
 {
 	AggState *node = stream->states.node;
 	MemoryContext old;
@@ -129,7 +118,7 @@ flush(Stream *stream, bool is_last)
 	dj_select_set(node, false, 0);
 	for (int i = 0; i < node->numtrans; i++)
 	{
-		Kept *kept = &stream->kept[i];
+		DjKept *kept = &stream->kept[i];
 
 		if (kept->seen > FEW_VALUES && !(is_last && count_values(stream, i)))
 			feed_values(stream, i);
@@ -140,7 +129,7 @@ flush(Stream *stream, bool is_last)
 }
 
 static bool
-has_keys(const Stream *stream)
+has_keys(const DjStream *stream)
 {
 	return stream->table->num_keys > 0;
 }
@@ -148,7 +137,7 @@ has_keys(const Stream *stream)
 static void
 prepare(DjSink *sink)
 {
-	Stream *stream = (Stream *) sink;
+	DjStream *stream = (DjStream *) sink;
 	AggState *node = stream->states.node;
 	const Agg *plan = (const Agg *) node->ss.ps.plan;
 
@@ -161,7 +150,7 @@ prepare(DjSink *sink)
 		if (stream->states.num_sets > 1 || !dj_can_keep_values(node, i))
 			continue;
 		if (stream->kept == NULL)
-			stream->kept = palloc0(node->numtrans * sizeof(Kept));
+			stream->kept = palloc0(node->numtrans * sizeof(DjKept));
 		stream->kept[i].values =
 			dj_values_create(node, i, (Size) work_mem * 1024);
 		stream->states.divert = keep_value;
@@ -171,7 +160,7 @@ prepare(DjSink *sink)
 static void
 describe(DjSink *sink, DjScript *script)
 {
-	Stream *stream = (Stream *) sink;
+	DjStream *stream = (DjStream *) sink;
 
 	dj_script_open(script, "aggregate");
 	for (int i = 0; i < stream->states.num_sets; i++)
@@ -183,7 +172,7 @@ describe(DjSink *sink, DjScript *script)
 }
 
 static void
-move_states(Stream *stream)
+move_states(DjStream *stream)
 {
 	for (int i = 0; i < stream->states.num_sets; i++)
 		stream->table[i].base.current =
@@ -194,7 +183,7 @@ move_states(Stream *stream)
 
 /* Long keys point into the group's first row, and into memory as lasting. */
 static void
-copy_key(Stream *stream)
+copy_key(DjStream *stream)
 {
 	AggState *node = stream->states.node;
 	TupleTableSlot *first = dj_first_row(node);
@@ -212,7 +201,7 @@ copy_key(Stream *stream)
 static bool
 open_stream(DjSink *sink, DjPipeline *pipeline)
 {
-	Stream *stream = (Stream *) sink;
+	DjStream *stream = (DjStream *) sink;
 
 	if (!dj_has_first_row(stream->states.node) ||
 		!dj_states_adopt(&stream->states, pipeline))
@@ -233,7 +222,7 @@ open_stream(DjSink *sink, DjPipeline *pipeline)
 static TupleTableSlot *
 start_plain(DjSink *sink)
 {
-	Stream *stream = (Stream *) sink;
+	DjStream *stream = (DjStream *) sink;
 	AggState *node = stream->states.node;
 	PlanState *input = outerPlanState(node);
 
@@ -266,15 +255,15 @@ start_plain(DjSink *sink)
 static bool
 pass_sorted(DjSink *sink, TupleTableSlot *row)
 {
-	if (((Stream *) sink)->is_pending)
-		flush((Stream *) sink, false);
+	if (((DjStream *) sink)->is_pending)
+		flush((DjStream *) sink, false);
 	return false;
 }
 
 static void
 end(DjSink *sink)
 {
-	Stream *stream = (Stream *) sink;
+	DjStream *stream = (DjStream *) sink;
 
 	if (stream->is_pending)
 		flush(stream, !has_keys(stream));
@@ -289,9 +278,11 @@ dj_stream_sink(AggState *node, const char **obstacle)
 										start_plain, NULL,	   end};
 	static const DjSinkMethods sorted = {prepare, describe,	   open_stream,
 										 NULL,	  pass_sorted, end};
+	static const DjSinkMethods in_place = {
+		prepare, describe, open_stream, NULL, NULL, NULL, dj_sorted_produce};
 	const Agg *plan = (const Agg *) node->ss.ps.plan;
 	int num_sets = dj_unhashed_sets_now(node);
-	Stream *stream;
+	DjStream *stream;
 
 	if (dj_last_pass(node) > 1)
 		*obstacle = "grouping sets for which the node sorts its input again";
@@ -302,9 +293,11 @@ dj_stream_sink(AggState *node, const char **obstacle)
 	if (*obstacle != NULL)
 		return NULL;
 
-	stream = palloc0(sizeof(Stream));
+	stream = palloc0(sizeof(DjStream));
 	stream->sink =
-		(DjSink) {.methods = node->aggstrategy == AGG_PLAIN ? &plain : &sorted,
+		(DjSink) {.methods = node->aggstrategy == AGG_PLAIN ? &plain
+							 : dj_can_produce_sorted(node)	? &in_place
+															: &sorted,
 				  .kind = DJ_KIND_AGGREGATE,
 				  .node = &node->ss.ps,
 				  .memory = node->tmpcontext,

@@ -10,7 +10,7 @@
 
 #include "server/memory.h"
 #include "server/tuplesort.h"
-#include "sink/aggregate/proof.h"
+#include "lower/proof.h"
 #include "source/window/rows.h"
 
 #define FIRST_RING 16

@@ -11,7 +11,7 @@
  */
 #include "postgres.h"
 
-#include "sink/aggregate/proof.h"
+#include "lower/proof.h"
 #include "sink/sort/keys.h"
 #include "source/window/functions.h"
 #include "source/window/window.h"
