@@ -3,7 +3,7 @@
 
 from harness import EAGER, SWITCHING, attempt_with, check, start_server
 from joins import TABLES, check_everywhere, staged_rows
-from plans import expect_plan, only
+from plans import check_counts, expect_plan, only
 
 INDEX = {**only("indexscan", "nestloop"), "enable_seqscan": "on", "enable_memoize": "off"}
 ALL = "SELECT trail(a.id), trail(b.id), max(b.s), sum(b.n), count(b.v) FROM small a"
@@ -15,6 +15,11 @@ def check_lookup(db, sql, *plan, loops=1, **options):
     if not options:
         rows = staged_rows(db, sql, "Nested Loop")
         assert len(rows) == loops and all(rows), (sql, rows)
+
+
+def restarts_directly(db, sql):
+    notices = attempt_with(db, {**EAGER, "client_min_messages": "debug2"}, sql).notices
+    return "nodes directly" in str(notices)
 
 
 with start_server({"join_collapse_limit": 1, "max_parallel_workers_per_gather": 0}) as server:
@@ -90,5 +95,21 @@ with start_server({"join_collapse_limit": 1, "max_parallel_workers_per_gather": 
         check(db, few, "aggregate")
     assert check(db, few, "aggregate", settings=SWITCHING).stats["aggregate"]["rows"] > 9000
 
+    # Without a sink the loop returns each row, and stops wherever its parent does.
+    listed = "SELECT a.id + 1, a.s || b.s FROM small a"
+    for sql in (
+        f"{listed} JOIN big b ON b.s = a.s AND b.v <> a.v",
+        f"{listed} JOIN big b ON b.k = a.k AND noisy(b.v) > noisy(a.v) LIMIT 100",
+        f"{listed} LEFT JOIN big b ON b.k = a.k AND a.id % 3 > 0 WHERE coalesce(b.v, a.v) > 1",
+        exists.format("NOT EXISTS", "b.n > a.n").replace("trail(id)", "id + 1"),
+        exists.format("EXISTS", "b.n > a.n").replace("trail(id)", "id + 1"),
+        f"SELECT * FROM tiny t, LATERAL ({listed} JOIN big b ON b.k = a.k + t.id LIMIT 13) s",
+    ):
+        expect_plan(db, sql, "Nested Loop")
+        check(db, sql, "project", absent=["join"])
+        check_counts(db, sql, "project")
+        assert restarts_directly(db, sql), sql
+
     db.set("deformjit.join", "off")
+    assert not restarts_directly(db, f"{listed} JOIN big b ON b.s = a.s")
     check(db, f"{ALL} JOIN big b ON b.s = a.s", "aggregate", absent=["join"])

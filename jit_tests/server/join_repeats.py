@@ -1,7 +1,9 @@
 # A look-up with the last row's keys takes the last answer, if nothing can show that.
 # RUN: %python %s
 
-from harness import EAGER, INTERPRETED, attempt_with, start_server
+import re
+
+from harness import EAGER, INTERPRETED, attempt_with, compare, start_server
 from joins import TABLES, check_everywhere
 from plans import expect_plan, only
 from scans import counting_reads
@@ -17,12 +19,21 @@ def statistics(db, sql, settings):
     return added
 
 
-def repeats(db, sql, inner="Index Scan"):
+def has_repeated(db, sql, inner):
     expect_plan(db, sql, "Nested Loop", inner)
-    check_everywhere(db, sql)
+    compare(db, sql)
     assert statistics(db, sql, EAGER) == statistics(db, sql, INTERPRETED), sql
     notices = attempt_with(db, {**EAGER, "client_min_messages": "debug2"}, sql).notices
     return "repeats an answer" in str(notices)
+
+
+def repeats(db, sql, inner="Index Scan"):
+    """In a kernel, and in the loop that returns rows when there is no aggregate."""
+    check_everywhere(db, sql)
+    in_kernel = has_repeated(db, sql, inner)
+    listed = re.sub(r"\b(trail|sum)\(", "(", sql).replace("(SELECT (b.id)", "array(SELECT b.id")
+    assert has_repeated(db, listed, inner) == in_kernel, listed
+    return in_kernel
 
 
 with start_server({"join_collapse_limit": 1, "max_parallel_workers_per_gather": 0}) as server:
@@ -56,5 +67,10 @@ with start_server({"join_collapse_limit": 1, "max_parallel_workers_per_gather": 
     assert not repeats(db, f"{ALL} JOIN big b ON b.id = a.k AND noisy(b.v) > 1")
     assert not repeats(db, f"{ALL} JOIN big b ON b.id = noisy(a.k)")
     assert not repeats(db, f"{ALL} JOIN big b ON b.s = a.s")
+    # Locking a row changes its xmax, which the next row with that key shows.
+    locks = "SELECT b.xmax = 0 FROM runs a JOIN big b ON b.id = a.k FOR UPDATE OF b"
+    assert {*attempt_with(db, EAGER, locks).rows} == {("t",), ("f",)}
+    assert has_repeated(db, locks.replace("b.xmax = 0", "b.ctid"), "LockRows")
+    assert not has_repeated(db, locks.replace("= 0", "IS NULL"), "LockRows")
     db.run("SET default_transaction_isolation = serializable")
     assert not repeats(db, f"{ALL} JOIN big b ON b.id = a.k")

@@ -258,7 +258,10 @@ cut(PlanState *state, void *context)
 	else if (IsA(state, MergeJoinState))
 		dj_merge_source(query, node);
 	else if (IsA(state, NestLoopState) && dj_join_enabled)
+	{
 		dj_add_loop(query, node);
+		dj_add_lookups(node);
+	}
 	if (node->sink != NULL && !node->sink->stops)
 		add_passage(query, node);
 	if (IsA(state, SeqScanState))

@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "access/sysattr.h"
 #include "access/transam.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
@@ -320,6 +321,15 @@ typedef struct Evaluation
 } Evaluation;
 
 static bool
+is_changed_by_locks(const Node *expr)
+{
+	AttrNumber column = IsA(expr, Var) ? ((const Var *) expr)->varattno : 0;
+
+	return column < 0 && column != SelfItemPointerAttributeNumber &&
+		   column != TableOidAttributeNumber;
+}
+
+static bool
 may_fail(Node *expr, void *context)
 {
 	const Evaluation *evaluation = context;
@@ -335,6 +345,8 @@ may_fail(Node *expr, void *context)
 	switch (function)
 	{
 		case InvalidOid:
+			if (evaluation->is_repeated && is_changed_by_locks(expr))
+				return true;
 			if (!IsA(expr, Var) && !IsA(expr, Const) && !IsA(expr, List) &&
 				!IsA(expr, TargetEntry) && !IsA(expr, BoolExpr) &&
 				!IsA(expr, NullTest) && !IsA(expr, BooleanTest) &&

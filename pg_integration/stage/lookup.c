@@ -11,48 +11,24 @@
 #include "miscadmin.h"
 
 #include "server/hashjoin.h"
-#include "server/restart.h"
 #include "stage/join/probe.h"
 #include "stage/lookup.h"
-#include "stage/repeat.h"
+#include "stage/lookup_loop.h"
 
 typedef struct Lookup
 {
 	DJLookup base;
 	DjProbe probe;
-	PlanState *inner;
-	DjRestart restart;
-	DjRepeat repeat;
+	DjLookups loop;
 	DjSlotBinding binding;
 	bool reads_tuples;
 	bool was_offered; /* the sink's flag, as it holds for outer rows */
-	int num_keys;
-	int numbers[FLEXIBLE_ARRAY_MEMBER]; /* of the keys' parameters */
 } Lookup;
 
 static void
 start(DJLookup *base)
 {
-	Lookup *lookup = (Lookup *) base;
-	PlanState *inner = lookup->inner;
-	bool has_same_keys = true;
-	MemoryContext old;
-
-	for (int i = 0; i < lookup->num_keys; i++)
-	{
-		ParamExecData *parameter =
-			&inner->state->es_param_exec_vals[lookup->numbers[i]];
-
-		has_same_keys &= parameter->value == base->keys[i].value &&
-						 parameter->isnull == base->keys[i].isnull;
-		parameter->value = base->keys[i].value;
-		parameter->isnull = base->keys[i].isnull;
-	}
-	if (dj_try_repeat(&lookup->repeat, has_same_keys))
-		return;
-	old = MemoryContextSwitchTo(inner->state->es_query_cxt);
-	dj_restart(&lookup->restart);
-	MemoryContextSwitchTo(old);
+	dj_start_lookup(&((Lookup *) base)->loop);
 }
 
 static int32_t
@@ -60,12 +36,12 @@ next(DJLookup *base, uint64_t columns)
 {
 	Lookup *lookup = (Lookup *) base;
 	MemoryContext old =
-		MemoryContextSwitchTo(lookup->inner->state->es_query_cxt);
+		MemoryContextSwitchTo(lookup->loop.inner->state->es_query_cxt);
 	const HeapTupleHeaderData *tuple = NULL;
 	TupleTableSlot *row;
 
 	CHECK_FOR_INTERRUPTS();
-	row = dj_next_answer(&lookup->repeat, lookup->inner);
+	row = dj_next_answer(&lookup->loop.repeat, lookup->loop.inner);
 	MemoryContextSwitchTo(old);
 	if (TupIsNull(row))
 		return false;
@@ -87,8 +63,6 @@ open_lookup(DjStage *stage, DjPipeline *pipeline)
 {
 	Lookup *lookup = stage->state;
 
-	/* The server may have run the loop since, or changed other parameters. */
-	lookup->repeat.state = DJ_REPEAT_UNKNOWN;
 	dj_probe_open(&lookup->probe, stage, pipeline);
 	pipeline->frame->base.run->stages[stage->index].state = lookup;
 	return true;
@@ -111,7 +85,6 @@ describe(DjPipeline *pipeline, DjScript *script, PlanState *node)
 	Lookup *lookup = dj_node_of(node)->source;
 	ListCell *cell;
 
-	lookup->repeat = dj_plan_repeat((NestLoopState *) node);
 	script->is_ahead = false;
 	dj_script_runs_user_code(script);
 	dj_pipeline_add_stage(pipeline, &methods, node, lookup, DJ_STAGE_COUNTS);
@@ -128,59 +101,63 @@ describe(DjPipeline *pipeline, DjScript *script, PlanState *node)
 	dj_pipeline_add_output(pipeline, node);
 }
 
-/*
- * A few outer rows, for which no kernel is made, may have a million partners.
- * So the rows that the server joins are offered to a kernel of their own.
- */
 static TupleTableSlot *
 fetch(DjNode *node)
+{
+	return dj_next_joined_row(&((Lookup *) node->source)->loop);
+}
+
+/*
+ * A few outer rows, for which no kernel is made, may have a million partners.
+ * So the rows that the loop joins are offered to a kernel of their own.
+ */
+static TupleTableSlot *
+fetch_for_sink(DjNode *node)
 {
 	Lookup *lookup = node->source;
 	TupleTableSlot *row;
 
 	node->sink->was_offered = lookup->was_offered;
-	row = node->stock(node->state);
+	row = fetch(node);
 	lookup->was_offered = node->sink->was_offered;
 	node->sink->was_offered = false;
 	return row;
 }
 
+void
+dj_add_lookups(DjNode *node)
+{
+	Lookup *lookup;
+
+	if (((NestLoop *) node->state->plan)->nestParams == NIL)
+		return;
+	lookup = palloc0(sizeof(Lookup));
+	dj_lookups_init(&lookup->loop, (NestLoopState *) node->state);
+	node->source = lookup;
+	node->fetch = fetch;
+}
+
 bool
 dj_make_lookup_passage(DjNode *node)
 {
-	List *parameters = ((NestLoop *) node->state->plan)->nestParams;
-	PlanState *inner = innerPlanState(node->state);
-	TupleDesc desc = ExecGetResultType(inner);
-	Bitmapset *changed = NULL;
-	Lookup *lookup;
-	ListCell *cell;
+	Lookup *lookup = node->source;
+	TupleDesc desc;
 
-	if (parameters == NIL)
+	if (node->fetch != fetch)
 		return false;
-	lookup = palloc0(offsetof(Lookup, numbers) +
-					 list_length(parameters) * sizeof(int));
 	dj_probe_init(&lookup->probe, (JoinState *) node->state);
-	lookup->base = (DJLookup) {
-		.probe = &lookup->probe.base,
-		.keys = palloc(list_length(parameters) * sizeof(DJArgument)),
-		.start = start,
-		.next = next};
-	lookup->inner = inner;
+	lookup->base = (DJLookup) {.probe = &lookup->probe.base,
+							   .keys = lookup->loop.keys,
+							   .start = start,
+							   .next = next};
+	desc = ExecGetResultType(lookup->loop.inner);
 	lookup->binding = (DjSlotBinding) {offsetof(ExprContext, ecxt_innertuple),
 									   desc->natts, desc};
-	lookup->reads_tuples = dj_may_deform((DjQuery *) inner->state->es_jit);
-	foreach (cell, parameters)
-	{
-		int number = lfirst_node(NestLoopParam, cell)->paramno;
+	lookup->reads_tuples =
+		dj_may_deform((DjQuery *) node->state->state->es_jit);
 
-		lookup->numbers[lookup->num_keys++] = number;
-		changed = bms_add_member(changed, number);
-	}
-	lookup->restart = dj_plan_restart(inner, changed);
-
-	node->source = lookup;
 	node->passage = describe;
-	node->fetch = fetch;
+	node->fetch = fetch_for_sink;
 	node->is_join = node->is_never_covered = true;
 	return true;
 }

@@ -7,6 +7,9 @@
 
 #include "pipeline/node.h"
 
+/* Stands in for a nested loop, if it has parameters. */
+extern void dj_add_lookups(DjNode *node);
+
 /* Returns whether the node's outer rows can pass it as stages. */
 extern bool dj_make_lookup_passage(DjNode *node);
 

@@ -272,6 +272,8 @@ class _Writer:
         self._settings |= indexes.settings(shape, index)
         if index.covers and self._settings["enable_indexonlyscan"] == "on":
             table = Table(table.name, [c for c in table.columns if c.name in index.covers])
+        if shape.random() < 0.25:
+            return self._repeated_lookups(table, index)
         near = shape.choice(("0", "0", "b.id * 9"))
         where = indexes.condition(shape, self._values.random, index, "a", near)
         order = shape.choice(("", "", "", f" ORDER BY {index.key} DESC"))
@@ -282,6 +284,21 @@ class _Writer:
         self._settings |= {"enable_hashjoin": "off", "enable_mergejoin": "off"}
         kind = shape.choice(("INNER", "LEFT"))
         return f"t2 b {kind} JOIN LATERAL {scan} ON true", {"a": table, "b": self._tables[2]}
+
+    def _repeated_lookups(self, table: Table, index: indexes.Index) -> tuple[str, Scope]:
+        """Rows of the small table share a key with their neighbours. Some keys have no partner."""
+        shape, small = self._shape, self._tables[2]
+        self._settings |= {"enable_hashjoin": "off", "enable_mergejoin": "off"}
+        key = f"nullif(id / 3, 2) * {self._values.random.randint(1, 40)} - 20"
+        runs = f"(SELECT *, ctid, {key} AS run FROM {small.name} OFFSET 0) b"
+        match = f"a.{index.key} = b.run"
+        if shape.random() < 0.5:
+            kind = shape.choice(("INNER", "LEFT"))
+            return f"{runs} {kind} JOIN {table.name} a ON {match}", {"a": table, "b": small}
+        test = (
+            f"{shape.choice(('EXISTS', 'NOT EXISTS'))} (SELECT FROM {table.name} a WHERE {match})"
+        )
+        return f"(SELECT * FROM {runs} WHERE {test}) a", {"a": small}
 
     def _join_partner(self, alias: str, scope: Scope, method: str) -> tuple[Table, str]:
         """Large tables meet on a unique key, to keep the result small."""
