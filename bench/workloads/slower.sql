@@ -148,3 +148,8 @@ INSERT INTO slower VALUES ('lookups_in_cached_leaves', 2, 'SELECT sum((SELECT a 
 INSERT INTO slower VALUES ('cte_scan_stops_early', 3, 'WITH c AS MATERIALIZED (TABLE rules) SELECT (SELECT count(*) FROM c), sum((SELECT a FROM c WHERE a > o.a % 2 LIMIT 1)) FROM outer_rows o');
 INSERT INTO slower VALUES ('cte_scans_in_step', 2, 'WITH c AS MATERIALIZED (SELECT * FROM triples ORDER BY k) SELECT x.a, y.a FROM c x JOIN c y USING (k) OFFSET 899990');
 INSERT INTO slower VALUES ('cte_of_wide_rows_returned', 5, 'WITH c AS MATERIALIZED (TABLE long_texts) SELECT * FROM c UNION ALL SELECT * FROM c UNION ALL SELECT * FROM c OFFSET 8990');
+INSERT INTO slower VALUES ('misses_never_repeat', 2, 'SELECT o.a FROM (SELECT -a AS a FROM outer_rows OFFSET 0) o, LATERAL (SELECT FROM small WHERE a = o.a OFFSET 0) s');
+INSERT INTO slower VALUES ('join_of_three_rows', 1000, 'SELECT s.s, t.a FROM triples t, LATERAL (SELECT s FROM small WHERE a = t.a OFFSET 0) s WHERE t.k = 7');
+INSERT INTO slower VALUES ('join_of_forty_rows', 300, 'SELECT s.s, t.a FROM triples t, LATERAL (SELECT s FROM small WHERE a = t.a OFFSET 0) s WHERE t.k BETWEEN 7 AND 19');
+INSERT INTO slower VALUES ('sorted_groups_of_one_row', 2, 'SELECT s, min(a::text) FROM (SELECT * FROM keys ORDER BY s COLLATE "C" OFFSET 0) k GROUP BY s COLLATE "C", s OFFSET 9999999');
+INSERT INTO slower VALUES ('two_sorted_groups', 1000, 'SELECT k, sum(a) FROM triples WHERE k BETWEEN 7 AND 8 GROUP BY k');

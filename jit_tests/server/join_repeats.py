@@ -1,4 +1,4 @@
-# A look-up with the last row's keys takes the last answer, if nothing can show that.
+# A look-up with the last row's keys, or with keys that had no partner, takes the same answer.
 # RUN: %python %s
 
 import re
@@ -11,6 +11,7 @@ from scans import counting_reads
 INDEX = {**only("indexscan", "nestloop"), "enable_seqscan": "on", "enable_memoize": "off"}
 ALL = "SELECT trail(a.id), trail(b.id), trail(b.s), sum(b.n) FROM runs a"
 EXISTS = "SELECT trail(id) FROM runs a WHERE {} (SELECT FROM big b WHERE b.k = a.k AND {})"
+MISS = "an earlier miss"
 
 
 def statistics(db, sql, settings):
@@ -19,20 +20,20 @@ def statistics(db, sql, settings):
     return added
 
 
-def has_repeated(db, sql, inner):
+def has_repeated(db, sql, inner, what="an answer"):
     expect_plan(db, sql, "Nested Loop", inner)
     compare(db, sql)
     assert statistics(db, sql, EAGER) == statistics(db, sql, INTERPRETED), sql
     notices = attempt_with(db, {**EAGER, "client_min_messages": "debug2"}, sql).notices
-    return "repeats an answer" in str(notices)
+    return f"repeats {what}" in str(notices)
 
 
-def repeats(db, sql, inner="Index Scan"):
+def repeats(db, sql, inner="Index Scan", what="an answer"):
     """In a kernel, and in the loop that returns rows when there is no aggregate."""
     check_everywhere(db, sql)
-    in_kernel = has_repeated(db, sql, inner)
+    in_kernel = has_repeated(db, sql, inner, what)
     listed = re.sub(r"\b(trail|sum)\(", "(", sql).replace("(SELECT (b.id)", "array(SELECT b.id")
-    assert has_repeated(db, listed, inner) == in_kernel, listed
+    assert has_repeated(db, listed, inner, what) == in_kernel, listed
     return in_kernel
 
 
@@ -63,6 +64,24 @@ with start_server({"join_collapse_limit": 1, "max_parallel_workers_per_gather": 
     # The same keys follow each other across a change of another parameter.
     again = "SELECT trail(b.id) FROM runs a JOIN big b ON b.id = a.k AND b.v = x WHERE a.id / 5 = 2"
     assert repeats(db, f"SELECT ({again}) FROM generate_series(1, 4) x")
+
+    # Keys come round again. Some have no match, and the filter rejects the matches of others.
+    db.run("""CREATE TABLE rounds AS
+              SELECT i AS id, nullif(i * 7 % 800, 9) AS k, i % 4 AS v, i % 8 AS w
+              FROM generate_series(0, 4000) i; ANALYZE rounds""")
+    rounds = ALL.replace("runs", "rounds")
+    for sql in (
+        f"{rounds} JOIN big b ON b.id = a.k AND b.v = 1",
+        f"{rounds} LEFT JOIN big b ON b.k = a.k AND b.v > a.v",
+        EXISTS.replace("runs", "rounds").format("NOT EXISTS", "b.n > 11"),
+        # What was a miss has a partner for the next x.
+        """SELECT (SELECT trail(b.id) FROM rounds a JOIN big b ON b.id = a.k AND b.v = x)
+           FROM generate_series(1, 4) x""",
+    ):
+        assert repeats(db, sql, what=MISS), sql
+    three_keys = f"{rounds} JOIN big b ON b.k = a.k AND b.v > a.v AND b.v < a.w"
+    assert not repeats(db, three_keys, what=MISS)
+    assert not repeats(db, f"{rounds} JOIN big b ON b.id = a.k AND noisy(b.v) = 1", what=MISS)
 
     assert not repeats(db, f"{ALL} JOIN big b ON b.id = a.k AND noisy(b.v) > 1")
     assert not repeats(db, f"{ALL} JOIN big b ON b.id = noisy(a.k)")

@@ -42,10 +42,12 @@ dj_lookups_init(DjLookups *lookups, NestLoopState *join)
 void
 dj_start_lookup(DjLookups *lookups)
 {
-	/* A parameter from further out may have changed. */
-	bool is_same = lookups->inner->chgParam == NULL;
+	bool is_same = true;
 	MemoryContext old;
 
+	/* A parameter from further out has changed. */
+	if (unlikely(lookups->inner->chgParam != NULL))
+		dj_forget_answers(&lookups->repeat);
 	for (int i = 0; i < lookups->num_keys; i++)
 	{
 		ParamExecData *parameter = lookups->parameters[i];
@@ -60,7 +62,8 @@ dj_start_lookup(DjLookups *lookups)
 	if (unlikely(lookups->starts_until_planned > 0) &&
 		--lookups->starts_until_planned == 0)
 		lookups->repeat = dj_plan_repeat(lookups->join);
-	if (!dj_try_repeat(&lookups->repeat, is_same))
+	if (!dj_try_repeat(&lookups->repeat, lookups->keys, lookups->num_keys,
+					   is_same))
 		dj_restart(&lookups->restart);
 	MemoryContextSwitchTo(old);
 }

@@ -1,6 +1,6 @@
 /*
  * repeat.c
- *		Looking up the same keys twice in a row.
+ *		Looking up the same keys again.
  */
 #include "postgres.h"
 
@@ -81,6 +81,39 @@ dj_plan_repeat(const NestLoopState *loop)
 	return (DjRepeat) {index, is_cached};
 }
 
+static void
+report(const DjRepeat *repeat, bool *was_reported, const char *what)
+{
+	if (unlikely(!*was_reported))
+		elog(DEBUG2, "deformjit repeats %s of \"%s\"", what,
+			 RelationGetRelationName(repeat->index));
+	*was_reported = true;
+}
+
+/* Returns false if the plan has to start again. */
+bool
+dj_try_repeat(DjRepeat *repeat, const DJArgument *keys, int count,
+			  bool are_same)
+{
+	if (repeat->index == NULL)
+		return false;
+	if (are_same && repeat->state == DJ_REPEAT_HELD)
+		report(repeat, &repeat->was_reported, "an answer");
+	else
+	{
+		repeat->state = DJ_REPEAT_STARTED;
+		repeat->has_key =
+			!repeat->is_cached && dj_make_miss_key(&repeat->key, keys, count);
+		if (!repeat->has_key ||
+			!dj_recall_miss(&repeat->misses, repeat->key, &repeat->counts))
+			return false;
+		report(repeat, &repeat->was_miss_reported, "an earlier miss");
+		repeat->row = NULL;
+	}
+	repeat->state = DJ_REPEAT_DUE;
+	return true;
+}
+
 /* The index's statistics count each search, as the interpreter's would. */
 TupleTableSlot *
 dj_first_answer(DjRepeat *repeat, PlanState *inner)
@@ -89,10 +122,6 @@ dj_first_answer(DjRepeat *repeat, PlanState *inner)
 	{
 		if (!repeat->is_cached)
 			dj_index_add_counts(repeat->index, repeat->counts);
-		if (unlikely(!repeat->was_reported))
-			elog(DEBUG2, "deformjit repeats an answer of \"%s\"",
-				 RelationGetRelationName(repeat->index));
-		repeat->was_reported = true;
 	}
 	else if (repeat->is_cached)
 		repeat->row = ExecProcNode(inner);
@@ -106,6 +135,9 @@ dj_first_answer(DjRepeat *repeat, PlanState *inner)
 		repeat->counts = (DjIndexCounts) {after.searches - before.searches,
 										  after.matches - before.matches,
 										  after.fetches - before.fetches};
+		if (repeat->has_key && TupIsNull(repeat->row))
+			dj_note_miss(&repeat->misses, repeat->key, repeat->counts,
+						 inner->state->es_query_cxt);
 	}
 	repeat->state = DJ_REPEAT_HELD;
 	return repeat->row;

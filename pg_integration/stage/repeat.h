@@ -1,15 +1,15 @@
 /*
  * repeat.h
- *		Looking up the same keys twice in a row.
+ *		Looking up the same keys again.
  *
  * Rows that were written together often share a key.  An index scan that has
  * been asked for one row since it started is then just where a new start and
- * one more request would take it.
+ * one more request would take it.  A scan that had no row need not be there.
  */
 #ifndef DJ_STAGE_REPEAT_H
 #define DJ_STAGE_REPEAT_H
 
-#include "server/index.h"
+#include "stage/misses.h"
 
 typedef enum DjRepeatState
 {
@@ -27,20 +27,24 @@ typedef struct DjRepeat
 	TupleTableSlot *row;
 	DjIndexCounts counts; /* that the first request added */
 	bool was_reported;
+
+	DjMisses misses;
+	DjMissKey key; /* of the present start, if "has_key" */
+	bool has_key;
+	bool was_miss_reported;
 } DjRepeat;
 
 extern DjRepeat dj_plan_repeat(const NestLoopState *loop);
 
-/* Returns false if the plan has to start again. */
-static inline bool
-dj_try_repeat(DjRepeat *repeat, bool has_same_keys)
+extern bool dj_try_repeat(DjRepeat *repeat, const DJArgument *keys, int count,
+						  bool are_same);
+
+/* The scan's answers may be others from now on. */
+static inline void
+dj_forget_answers(DjRepeat *repeat)
 {
-	if (repeat->index == NULL)
-		return false;
-	repeat->state = has_same_keys && repeat->state == DJ_REPEAT_HELD
-						? DJ_REPEAT_DUE
-						: DJ_REPEAT_STARTED;
-	return repeat->state == DJ_REPEAT_DUE;
+	repeat->state = DJ_REPEAT_UNKNOWN;
+	dj_forget_misses(&repeat->misses);
 }
 
 extern TupleTableSlot *dj_first_answer(DjRepeat *repeat, PlanState *inner);

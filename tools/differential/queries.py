@@ -290,7 +290,9 @@ class _Writer:
         shape, small = self._shape, self._tables[2]
         self._settings |= {"enable_hashjoin": "off", "enable_mergejoin": "off"}
         key = f"nullif(id / 3, 2) * {self._values.random.randint(1, 40)} - 20"
-        runs = f"(SELECT *, ctid, {key} AS run FROM {small.name} OFFSET 0) b"
+        # Misses are remembered only once there have been many.
+        rounds = shape.choice(("", ", generate_series(1, 40) round"))
+        runs = f"(SELECT s.*, s.ctid, {key} AS run FROM {small.name} s{rounds} OFFSET 0) b"
         match = f"a.{index.key} = b.run"
         if shape.random() < 0.5:
             kind = shape.choice(("INNER", "LEFT"))
