@@ -8,10 +8,17 @@
 
 #include "stage/misses.h"
 
-#define MIN_PLACES 256
+#define FEW_MISSES 128
+#define MIN_PLACES 1024
 
 /* More would wait for memory as long as a search does. */
 #define MAX_PLACES 65536
+
+/* Fresh memory is dear, so it grows only if one miss in this many recurs. */
+#define RARE_RECALL 64
+
+/* Keys that come round in order would oust each other just before their turn. */
+#define OUSTING_SHARE 16
 
 typedef struct DjMiss
 {
@@ -38,9 +45,8 @@ static void
 grow(DjMisses *misses, MemoryContext memory)
 {
 	DjMisses old = *misses;
-	uint32 count = old.places ? 2 * (old.mask + 1) : MIN_PLACES;
+	uint32 count = old.places ? 4 * (old.mask + 1) : MIN_PLACES;
 
-	misses->noted = 0;
 	if (count > MAX_PLACES ||
 		count * sizeof(DjMiss) > (Size) work_mem * 1024 / 2)
 		return;
@@ -58,23 +64,34 @@ void
 dj_note_miss(DjMisses *misses, DjMissKey key, DjIndexCounts counts,
 			 MemoryContext memory)
 {
-	if (++misses->noted > Max(misses->mask, MIN_PLACES) / 2)
-		grow(misses, memory);
-	if (misses->places != NULL &&
-		Max(counts.searches, counts.matches) <= PG_UINT16_MAX)
-		*place_of(misses, key) =
+	DjMiss *place;
+
+	if (++misses->noted > Max(misses->mask, FEW_MISSES))
+	{
+		if (misses->places == NULL ||
+			misses->recalled > misses->noted / RARE_RECALL)
+			grow(misses, memory);
+		misses->noted = misses->recalled = 0;
+	}
+	if (misses->places == NULL ||
+		Max(counts.searches, counts.matches) > PG_UINT16_MAX)
+		return;
+	place = place_of(misses, key);
+	if (!place->is_used || misses->noted % OUSTING_SHARE == 0)
+		*place =
 			(DjMiss) {key, (uint16) counts.searches, (uint16) counts.matches,
 					  (uint16) counts.fetches, true};
 }
 
 bool
-dj_recall_miss(const DjMisses *misses, DjMissKey key, DjIndexCounts *counts)
+dj_recall_miss(DjMisses *misses, DjMissKey key, DjIndexCounts *counts)
 {
 	const DjMiss *miss = misses->places ? place_of(misses, key) : NULL;
 
 	if (miss == NULL || !miss->is_used ||
 		memcmp(&miss->key, &key, sizeof(key)) != 0)
 		return false;
+	misses->recalled++;
 	*counts = (DjIndexCounts) {miss->searches, miss->matches, miss->fetches};
 	return true;
 }

@@ -4,7 +4,7 @@
  *
  * A loop that was planned for a few rows may get many, and ask a small table
  * about the same keys again and again.  This remembers some of those that led
- * to nothing.  Each has one place, and a later key takes that over.
+ * to nothing.  Each has one place, which a later key may take over.
  */
 #ifndef DJ_STAGE_MISSES_H
 #define DJ_STAGE_MISSES_H
@@ -25,7 +25,10 @@ typedef struct DjMisses
 {
 	struct DjMiss *places; /* NULL until there have been enough */
 	uint32 mask;
-	uint32 noted; /* since it last grew */
+
+	/* Since its size was last reviewed. */
+	uint32 noted;
+	uint64 recalled;
 } DjMisses;
 
 /* Returns false if such keys are not remembered. */
@@ -45,7 +48,7 @@ dj_make_miss_key(DjMissKey *key, const DJArgument *keys, int count)
 
 extern void dj_note_miss(DjMisses *misses, DjMissKey key, DjIndexCounts counts,
 						 MemoryContext memory);
-extern bool dj_recall_miss(const DjMisses *misses, DjMissKey key,
+extern bool dj_recall_miss(DjMisses *misses, DjMissKey key,
 						   DjIndexCounts *counts);
 extern void dj_forget_misses(DjMisses *misses);
 
