@@ -11,11 +11,14 @@
 #include "Sinks/Accumulators.h"
 #include "Sinks/Keys.h"
 #include "Sinks/Sinks.h"
+#include <map>
 
 using namespace deformjit;
 
 /// A table with fewer buckets stays in the CPU's caches.
 static constexpr uint64_t PrefetchedBuckets = 1 << 15;
+/// Nor do several tables with this many.
+static constexpr uint64_t PrefetchedBucketsOfSets = 1 << 12;
 /// The rows of a page whose entries are fetched ahead. A power of two.
 static constexpr unsigned PrefetchedRows = 256;
 
@@ -39,9 +42,11 @@ private:
   Value *current(unsigned Set);
   Value *bucket(unsigned Set, Value *Position);
   Value *entry(unsigned Set, Value *Number);
+  void prefetchEntry(unsigned Set, Value *Entry);
   void prefetchGroups(Page &P, bool Selected);
   Value *addGroup(unsigned Set, const GroupKey &Key, Value *Count,
                   Value *Bucket, Value *Hash);
+  void prefetchSets();
   Value *findHashed(Row &R, unsigned Set);
   Value *findStates(const Flow &F, unsigned Set);
   void storeOperand(unsigned Index, Value *Datum, Value *IsNull);
@@ -53,6 +58,8 @@ private:
   Accumulators States;
   Value *Aggregation;
   Values Tables;
+  /// The row's, for the sets that are hashed.
+  std::map<unsigned, GroupKey> Keys;
   Values Found; ///< The row's states in each set.
   Value
       *FoundArray; ///< The same in memory, once a loop or the server needs it.
@@ -99,6 +106,11 @@ Value *Aggregate::entry(unsigned Set, Value *Number) {
               "entry");
 }
 
+void Aggregate::prefetchEntry(unsigned Set, Value *Entry) {
+  K.prefetch(Entry);
+  K.prefetch(K.at(K.at(Entry, field(Set, offsetof(DJTable, entry_size))), -1));
+}
+
 //   for (row : page) prefetch(bucket of row);
 //   for (row : page) prefetch(entry in that bucket);
 //
@@ -133,10 +145,7 @@ void Aggregate::prefetchGroups(Page &P, bool Selected) {
             bucket(0, K.loadUnsigned(32, K.element(Positions, At[0], 4)));
         Value *Number = K.loadUnsigned(32, Bucket, offsetof(DJBucket, number));
         // A large table has a first entry, which stands in for none.
-        Value *Entry = entry(0, K.maximum(Number, K.getInt64(1)));
-        K.prefetch(Entry);
-        K.prefetch(
-            K.at(K.at(Entry, field(0, offsetof(DJTable, entry_size))), -1));
+        prefetchEntry(0, entry(0, K.maximum(Number, K.getInt64(1))));
         return {K.CreateAdd(At[0], K.getInt64(1))};
       });
 }
@@ -194,8 +203,34 @@ Value *Aggregate::addGroup(unsigned Set, const GroupKey &Key, Value *Count,
   return Group;
 }
 
+/// A row's buckets, then their entries, then those entries' long keys: the sets
+/// wait for memory side by side.
+void Aggregate::prefetchSets() {
+  Values Buckets;
+  for (const auto &[Set, Key] : Keys) {
+    Buckets.push_back(bucket(
+        Set, K.CreateLShr(Key.hash(), field(Set, offsetof(DJTable, shift)))));
+    K.prefetch(Buckets.back());
+  }
+  auto ForEachEntry = [&](function_ref<void(unsigned, Value *)> Fetch) {
+    for (const auto &[Set, Bucket] :
+         llvm::zip(llvm::make_first_range(Keys), Buckets)) {
+      const unsigned Index = Set;
+      Value *Number = K.loadUnsigned(32, Bucket, offsetof(DJBucket, number));
+      K.ifThen(K.CreateIsNotNull(Number), "prefetch.entry",
+               [&] { Fetch(Index, entry(Index, Number)); });
+    }
+  };
+  ForEachEntry([&](unsigned Set, Value *Entry) { prefetchEntry(Set, Entry); });
+  if (llvm::any_of(llvm::make_second_range(Keys),
+                   [](const GroupKey &Key) { return Key.mayBeLong(); }))
+    ForEachEntry([&](unsigned Set, Value *Entry) {
+      Keys.at(Set).prefetchLongKeys(Entry);
+    });
+}
+
 Value *Aggregate::findHashed(Row &R, unsigned Set) {
-  const GroupKey Key(R, S.Sets[Set].Keys);
+  const GroupKey &Key = Keys.at(Set);
   Value *Hash = Key.hash();
   Value *Position = K.variable(
       K.CreateLShr(Hash, field(Set, offsetof(DJTable, shift))), "position");
@@ -327,6 +362,18 @@ void Aggregate::consume(const Flow &F) {
   Row &R = F.R;
   for (const Expr &E : S.Values)
     R.locate(E);
+  Keys.clear();
+  for (const auto &[Index, Set] : llvm::enumerate(S.Sets))
+    if (Set.Kind >= SetKind::Hashed)
+      Keys.try_emplace(Index, R, Set.Keys);
+  if (Keys.size() > 1) {
+    Value *Masks = K.getInt64(0);
+    for (const unsigned Set : llvm::make_first_range(Keys))
+      Masks = K.CreateOr(Masks, field(Set, offsetof(DJTable, mask)));
+    K.ifThen(K.CreateICmpUGE(Masks, K.getInt64(PrefetchedBucketsOfSets - 1)),
+             "prefetch.sets", [&] { prefetchSets(); });
+  }
+
   Found.clear();
   for (unsigned Set = 0; Set < S.Sets.size(); ++Set) {
     Found.push_back(findStates(F, Set));

@@ -104,6 +104,18 @@ Value *GroupKey::isLong() const {
   return Any;
 }
 
+bool GroupKey::mayBeLong() const {
+  return llvm::any_of(Words, [](const Word &W) { return W.IsLong; });
+}
+
+void GroupKey::prefetchLongKeys(Value *Entry) const {
+  for (const auto &[Index, W] : llvm::enumerate(Words))
+    if (W.IsLong)
+      K.prefetch(K.choose(
+          W.IsLong, K.load(K.getPtrTy(), Entry, sizeof(DJEntry) + 8 * Index),
+          Entry));
+}
+
 void GroupKey::store(Value *Entry) const {
   K.store(K.CreateTrunc(Nulls, K.getInt32Ty()), Entry,
           offsetof(DJEntry, nulls));

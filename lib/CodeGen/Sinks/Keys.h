@@ -18,6 +18,8 @@ public:
   Value *hash() const;
   /// Whether a string has no room in it, so that the host must keep a copy.
   Value *isLong() const;
+  bool mayBeLong() const;
+  void prefetchLongKeys(Value *Entry) const;
   void store(Value *Entry) const;
   /// \p Aggregation is the sink's DJAggregation.
   void leaveUnlessIn(Value *Entry, Value *Aggregation,
