@@ -153,3 +153,4 @@ INSERT INTO slower VALUES ('join_of_three_rows', 1000, 'SELECT s.s, t.a FROM tri
 INSERT INTO slower VALUES ('join_of_forty_rows', 300, 'SELECT s.s, t.a FROM triples t, LATERAL (SELECT s FROM small WHERE a = t.a OFFSET 0) s WHERE t.k BETWEEN 7 AND 19');
 INSERT INTO slower VALUES ('sorted_groups_of_one_row', 2, 'SELECT s, min(a::text) FROM (SELECT * FROM keys ORDER BY s COLLATE "C" OFFSET 0) k GROUP BY s COLLATE "C", s OFFSET 9999999');
 INSERT INTO slower VALUES ('two_sorted_groups', 1000, 'SELECT k, sum(a) FROM triples WHERE k BETWEEN 7 AND 8 GROUP BY k');
+INSERT INTO slower VALUES ('distinct_toasted_keys', 2, 'SELECT DISTINCT ON (s) a FROM compressed ORDER BY s, a OFFSET 9999999');

@@ -1,7 +1,7 @@
 # Groups of sorted input are started and ended in the node's place, with kernels for every row.
 # RUN: %python %s
 
-from harness import EAGER, GOVERNED, SWITCHING, check, compare, start_server
+from harness import EAGER, GOVERNED, SWITCHING, attempt_with, check, compare, start_server
 from joins import TABLES
 from plans import PARALLEL, check_counts, expect_plan, only
 
@@ -73,6 +73,39 @@ with start_server() as server:
     # Aggregates with sorts of their own leave each first row to the node.
     sql = "SELECT id, array_agg(s ORDER BY f), array_agg(s ORDER BY d) FROM t GROUP BY id"
     assert compare(db, sql).stats["aggregate"]["rows"] == 0
+
+    # Without aggregates the keys are compared by their bytes, if equal ones are the same bytes.
+    db.run("""CREATE TABLE long AS
+              SELECT i AS id, nullif(repeat(chr(65 + i / 4), 3000), repeat('C', 3000)) AS s
+              FROM generate_series(1, 20) AS i;
+              ALTER TABLE long ALTER s SET STORAGE PLAIN;
+              INSERT INTO long SELECT -id, s || '' FROM long""")
+    for sql, node, by_bytes in (
+        ("SELECT DISTINCT k FROM t", "Unique", True),
+        ("SELECT DISTINCT ON (o, u, s) noisy(id) FROM t ORDER BY o, u, s, f DESC", "Unique", True),
+        ("SELECT DISTINCT ON (s) id FROM long ORDER BY s, id", "Unique", True),
+        (
+            "SELECT k2, s || 'x' FROM t GROUP BY s, k2 HAVING noisy(k2) > 0 OR random() > 2",
+            "Group",
+            True,
+        ),
+        (
+            "SELECT * FROM tiny, LATERAL (SELECT DISTINCT k FROM t WHERE k > tiny.id LIMIT 9) s",
+            "Unique",
+            True,
+        ),
+        (
+            "SELECT * FROM tiny, LATERAL (SELECT k FROM t WHERE k > 300 * tiny.id GROUP BY k) s",
+            "Group",
+            True,
+        ),
+        ("SELECT DISTINCT spelled FROM t", "Unique", False),
+        ("SELECT z FROM t GROUP BY z", "Group", False),
+    ):
+        expect_plan(db, sql, node)
+        compare(db, sql)
+        notices = attempt_with(db, {**EAGER, "client_min_messages": "debug2"}, sql).notices
+        assert ("by their bytes" in str(notices)) == by_bytes, sql
 
     db.configure({**PARALLEL, **only("seqscan")})
     sql = "SELECT v, count(*), sum(n), avg(id), stddev(k8), sum(10 / id) FROM big GROUP BY 1"

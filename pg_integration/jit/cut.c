@@ -274,8 +274,11 @@ cut(PlanState *state, void *context)
 		dj_index_only_source(node);
 	else if (IsA(state, CteScanState))
 		dj_cte_source(node);
-	if (IsA(state, WindowAggState))
+	else if (IsA(state, WindowAggState))
 		dj_window_source(node);
+	else if ((IsA(state, UniqueState) || IsA(state, GroupState)) &&
+			 dj_aggregate_enabled)
+		dj_add_unique(node);
 	dj_own_node(node);
 	if (prunes_while_running(state))
 		cut_partitions(query, node);

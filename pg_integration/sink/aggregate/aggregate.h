@@ -9,6 +9,16 @@
 
 #include "pipeline/pipeline.h"
 
+#define DJ_CHEAP_INPUT 25.0
+
+/* Too cheap to be worth any work ahead of its first row. */
+static inline bool
+dj_is_cheap_input(const PlanState *input)
+{
+	return input->plan->total_cost < DJ_CHEAP_INPUT &&
+		   !((const DjQuery *) input->state->es_jit)->eager;
+}
+
 /* For the input of a plain or sorted Agg node. */
 extern DjSink *dj_stream_sink(AggState *node, const char **obstacle);
 
@@ -18,6 +28,9 @@ extern DjSink *dj_hashed_sink(AggState *node, const char **obstacle);
 /* For the input of a Sort under an Agg, Group or Unique node. */
 extern DjSink *dj_presort_sink(SortState *sort, PlanState *parent,
 							   DjSink *sorting);
+
+/* Stands in for a Unique or Group node, if its keys are equal as bytes are. */
+extern void dj_add_unique(DjNode *node);
 
 /* Only advances the states that the node has found for a row. */
 extern DjSink *dj_transition_sink(AggState *node);

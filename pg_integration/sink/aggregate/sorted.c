@@ -9,9 +9,9 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "utils/lsyscache.h"
 
 #include "pipeline/node.h"
+#include "sink/aggregate/neighbours.h"
 #include "sink/aggregate/proof.h"
 #include "sink/aggregate/results.h"
 #include "sink/aggregate/stream.h"
@@ -21,13 +21,13 @@ typedef struct DjSorted
 	/* The next group's first row, which is still in the input's slot. */
 	TupleTableSlot *next;
 
-	/* Of the first row, from 0: the keys, and then what else is returned. */
+	/* Of the first row, from 0: the keys, and what else is returned. */
 	int *columns;
 	int num_columns;
 	int width; /* of the input, up to the last of those */
 
 	bool copies_row;
-	bool compares_words;
+	DjSortedKeys keys;
 	DjResult *results;
 	const void *results_for; /* the stream's group, when they were planned */
 } DjSorted;
@@ -42,14 +42,6 @@ dj_can_produce_sorted(const AggState *node)
 		if (!dj_only_advances(&node->pertrans[i]))
 			return false;
 	return plan->groupingSets == NIL && plan->numCols > 0;
-}
-
-static void
-add_column(DjSorted *sorted, TupleDesc input, AttrNumber column)
-{
-	sorted->columns[sorted->num_columns++] = column - 1;
-	sorted->width = Max(sorted->width, column);
-	sorted->copies_row |= !TupleDescAttr(input, column - 1)->attbyval;
 }
 
 /* The node's copy gives short headers to values, and functions can tell. */
@@ -70,23 +62,21 @@ make_sorted(const AggState *node)
 	const Agg *plan = (const Agg *) node->ss.ps.plan;
 	TupleDesc input = dj_first_row(node)->tts_tupleDescriptor;
 	MemoryContext old = MemoryContextSwitchTo(node->ss.ps.state->es_query_cxt);
-	Bitmapset *shown = dj_shown_columns(&plan->plan);
+	Bitmapset *kept = dj_shown_columns(&plan->plan);
 	DjSorted *sorted = palloc0(sizeof(DjSorted));
 
-	sorted->columns =
-		palloc((plan->numCols + bms_num_members(shown)) * sizeof(int));
-	sorted->compares_words = true;
+	sorted->keys =
+		dj_sorted_keys(plan->numCols, plan->grpColIdx, plan->grpOperators,
+					   plan->grpCollations, dj_group_equality(node));
 	for (int i = 0; i < plan->numCols; i++)
+		kept = bms_add_member(kept, plan->grpColIdx[i]);
+	sorted->columns = palloc(bms_num_members(kept) * sizeof(int));
+	for (int column = 0; (column = bms_next_member(kept, column)) > 0;)
 	{
-		add_column(sorted, input, plan->grpColIdx[i]);
-		shown = bms_del_member(shown, plan->grpColIdx[i]);
-		sorted->compares_words &=
-			!sorted->copies_row &&
-			dj_equality_is_bytewise(get_opcode(plan->grpOperators[i]),
-									InvalidOid);
+		sorted->columns[sorted->num_columns++] = column - 1;
+		sorted->width = column;
+		sorted->copies_row |= !TupleDescAttr(input, column - 1)->attbyval;
 	}
-	for (int column = 0; (column = bms_next_member(shown, column)) > 0;)
-		add_column(sorted, input, (AttrNumber) column);
 	sorted->copies_row |= copy_may_differ(node, input);
 	MemoryContextSwitchTo(old);
 	return sorted;
@@ -117,35 +107,6 @@ keep_first_row(const DjSorted *sorted, TupleTableSlot *first,
 		first->tts_isnull[column] = row->tts_isnull[column];
 	}
 	return row;
-}
-
-static inline bool
-is_in_group(const DjSorted *sorted, AggState *node, TupleTableSlot *row)
-{
-	TupleTableSlot *first = dj_first_row(node);
-
-	if (!sorted->compares_words)
-	{
-		node->tmpcontext->ecxt_innertuple = first;
-		node->tmpcontext->ecxt_outertuple = row;
-		return ExecQual(dj_group_equality(node), node->tmpcontext);
-	}
-
-	slot_getsomeattrs(row, sorted->width);
-	slot_getsomeattrs(first, sorted->width);
-	for (int i = 0; i < ((const Agg *) node->ss.ps.plan)->numCols; i++)
-	{
-		int column = sorted->columns[i];
-		int unused_bits =
-			64 - 8 * TupleDescAttr(first->tts_tupleDescriptor, column)->attlen;
-
-		if (row->tts_isnull[column] != first->tts_isnull[column] ||
-			(!row->tts_isnull[column] &&
-			 (row->tts_values[column] ^ first->tts_values[column])
-				 << unused_bits))
-			return false;
-	}
-	return true;
 }
 
 static inline void
@@ -192,7 +153,8 @@ fill_group(DjStream *stream, TupleTableSlot *row)
 		row = ExecProcNode(input);
 		if (TupIsNull(row))
 			return NULL;
-		if (!is_in_group(stream->sorted, node, row))
+		if (!dj_are_neighbours_equal(&stream->sorted->keys, node->tmpcontext,
+									 dj_first_row(node), row))
 			return row;
 		interpret_row(node, row);
 	}

@@ -19,9 +19,6 @@
 /* A set does not pay for fewer values than this. */
 #define FEW_VALUES 64
 
-/* An input that costs less is not worth a row that only starts the states. */
-#define CHEAP_INPUT 25.0
-
 typedef struct DjKept
 {
 	DjValues *values; /* NULL if they go straight to the server */
@@ -231,9 +228,7 @@ start_plain(DjSink *sink)
 		*dj_transitions(node) = stream->hidden;
 		stream->hidden = NULL;
 	}
-	sink->skips_resume =
-		dj_has_first_row(node) || (input->plan->total_cost < CHEAP_INPUT &&
-								   !((DjQuery *) input->state->es_jit)->eager);
+	sink->skips_resume = dj_has_first_row(node) || dj_is_cheap_input(input);
 	if (sink->skips_resume)
 		return NULL;
 

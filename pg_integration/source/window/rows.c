@@ -8,9 +8,10 @@
 #include "catalog/pg_type.h"
 #include "utils/lsyscache.h"
 
+#include "lower/proof.h"
+#include "server/likeness.h"
 #include "server/memory.h"
 #include "server/tuplesort.h"
-#include "lower/proof.h"
 #include "source/window/rows.h"
 
 #define FIRST_RING 16
@@ -83,26 +84,16 @@ dj_window_keys_match(const DjWindowRows *rows, const DjWindowKeys *keys,
 	{
 		int column = keys->columns[i] - 1;
 		const DjField *field = &rows->form->fields[column];
-		bool a_is_null;
-		bool b_is_null;
-		Datum left = dj_read_field(rows->form, a, column, &a_is_null);
-		Datum right = dj_read_field(rows->form, b, column, &b_is_null);
-		const char *x = DatumGetPointer(left);
-		const char *y = DatumGetPointer(right);
-		bool is_same;
+		NullableDatum left;
+		NullableDatum right;
+		DjLikeness likeness;
 
-		if (field->by_value || a_is_null || b_is_null)
-			is_same = a_is_null == b_is_null && left == right;
-		else if (field->length > 0)
-			is_same = memcmp(x, y, field->length) == 0;
-		else if (dj_is_toasted(left) || dj_is_toasted(right))
-			return match_by_server(rows, keys, a, b);
-		else
-			is_same = VARSIZE_ANY_EXHDR(x) == VARSIZE_ANY_EXHDR(y) &&
-					  memcmp(VARDATA_ANY(x), VARDATA_ANY(y),
-							 VARSIZE_ANY_EXHDR(x)) == 0;
-		if (!is_same)
-			return false;
+		left.value = dj_read_field(rows->form, a, column, &left.isnull);
+		right.value = dj_read_field(rows->form, b, column, &right.isnull);
+		likeness = dj_likeness(left, right, field->length, field->by_value);
+		if (likeness != DJ_ALIKE)
+			return likeness == DJ_MAYBE_ALIKE &&
+				   match_by_server(rows, keys, a, b);
 	}
 	return true;
 }
