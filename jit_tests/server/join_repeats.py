@@ -86,6 +86,16 @@ with start_server({"join_collapse_limit": 1, "max_parallel_workers_per_gather": 
     assert not repeats(db, f"{ALL} JOIN big b ON b.id = a.k AND noisy(b.v) > 1")
     assert not repeats(db, f"{ALL} JOIN big b ON b.id = noisy(a.k)")
     assert not repeats(db, f"{ALL} JOIN big b ON b.s = a.s")
+    # An InitPlan of the scan runs for each start, even with the same key.
+    init_plan = "LATERAL (SELECT * FROM big WHERE id = (SELECT noisy(a.k)) OFFSET 0) b"
+    assert not repeats(db, f"{ALL}, {init_plan}", "InitPlan")
+    # This function never fails, but has a new value each time. Half of those pass.
+    db.run("""CREATE TABLE halves AS SELECT i AS id, rpad('8', 32, '0')::uuid AS u
+              FROM generate_series(0, 9000) i; CREATE UNIQUE INDEX ON halves (id); ANALYZE halves""")
+    drawn = """SELECT count(*) FROM (SELECT id / 5000 AS k FROM runs OFFSET 0) a
+               JOIN halves b ON b.id = a.k AND b.u > gen_random_uuid()"""
+    expect_plan(db, drawn, "Nested Loop", "Index Scan")
+    assert 300 < int(attempt_with(db, EAGER, drawn).rows[0][0]) < 900
     # Locking a row changes its xmax, which the next row with that key shows.
     locks = "SELECT b.xmax = 0 FROM runs a JOIN big b ON b.id = a.k FOR UPDATE OF b"
     assert {*attempt_with(db, EAGER, locks).rows} == {("t",), ("f",)}

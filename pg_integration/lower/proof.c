@@ -9,6 +9,7 @@
 
 #include "access/sysattr.h"
 #include "access/transam.h"
+#include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
@@ -377,7 +378,8 @@ may_fail(Node *expr, void *context)
 		default:
 			/* Such a function tells nothing by an error or a notice. */
 			if (function >= FirstGenbkiObjectId ||
-				!(is_integer_cast(function) || get_func_leakproof(function)))
+				!(is_integer_cast(function) || get_func_leakproof(function)) ||
+				func_volatile(function) != PROVOLATILE_IMMUTABLE)
 				return true;
 	}
 	return expression_tree_walker(expr, DJ_WALKER(may_fail), context);

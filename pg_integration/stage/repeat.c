@@ -69,7 +69,8 @@ dj_plan_repeat(const NestLoopState *loop)
 	else
 		return (DjRepeat) {NULL};
 
-	if (index == NULL || inner->instrument != NULL ||
+	if (index == NULL || inner->instrument != NULL || top->initPlan != NIL ||
+		inner->initPlan != NIL ||
 		!has_keys_by_value((const NestLoop *) loop->js.ps.plan) ||
 		!is_built_in_btree(index) || !dj_can_list_rows(snapshot) ||
 		dj_heap_obstacle(((const ScanState *) inner)->ss_currentRelation,
