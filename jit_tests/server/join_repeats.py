@@ -91,7 +91,8 @@ with start_server({"join_collapse_limit": 1, "max_parallel_workers_per_gather": 
     assert not repeats(db, f"{ALL}, {init_plan}", "InitPlan")
     # This function never fails, but has a new value each time. Half of those pass.
     db.run("""CREATE TABLE halves AS SELECT i AS id, rpad('8', 32, '0')::uuid AS u
-              FROM generate_series(0, 9000) i; CREATE UNIQUE INDEX ON halves (id); ANALYZE halves""")
+              FROM generate_series(0, 9000) i;
+              CREATE UNIQUE INDEX ON halves (id); ANALYZE halves""")
     drawn = """SELECT count(*) FROM (SELECT id / 5000 AS k FROM runs OFFSET 0) a
                JOIN halves b ON b.id = a.k AND b.u > gen_random_uuid()"""
     expect_plan(db, drawn, "Nested Loop", "Index Scan")
