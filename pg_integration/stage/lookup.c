@@ -129,7 +129,8 @@ dj_add_lookups(DjNode *node)
 {
 	Lookup *lookup;
 
-	if (((NestLoop *) node->state->plan)->nestParams == NIL)
+	if (((NestLoop *) node->state->plan)->nestParams == NIL ||
+		(node->sink == NULL && dj_is_cheap_input(outerPlanState(node->state))))
 		return;
 	lookup = palloc0(sizeof(Lookup));
 	dj_lookups_init(&lookup->loop, (NestLoopState *) node->state);

@@ -9,16 +9,6 @@
 
 #include "pipeline/pipeline.h"
 
-#define DJ_CHEAP_INPUT 25.0
-
-/* Too cheap to be worth any work ahead of its first row. */
-static inline bool
-dj_is_cheap_input(const PlanState *input)
-{
-	return input->plan->total_cost < DJ_CHEAP_INPUT &&
-		   !((const DjQuery *) input->state->es_jit)->eager;
-}
-
 /* For the input of a plain or sorted Agg node. */
 extern DjSink *dj_stream_sink(AggState *node, const char **obstacle);
 

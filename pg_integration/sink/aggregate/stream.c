@@ -11,6 +11,7 @@
 
 #include "miscadmin.h"
 
+#include "pipeline/node.h"
 #include "sink/aggregate/aggregate.h"
 #include "sink/aggregate/keys.h"
 #include "sink/aggregate/proof.h"

@@ -9,6 +9,7 @@
 
 #include "miscadmin.h"
 
+#include "pipeline/node.h"
 #include "sink/aggregate/aggregate.h"
 #include "sink/aggregate/neighbours.h"
 
