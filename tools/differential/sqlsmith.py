@@ -1,13 +1,19 @@
 """Looks for crashes with sqlsmith, whose queries reach parts of SQL that ours do not."""
 
+import re
 import shutil
 import subprocess
 import time
 
-from pgsandbox import SandboxError, Server
+from pgsandbox import Message, SandboxError, Server
 
 _BATCH = 200
 _INTERNAL_ERROR = "XX"
+
+
+def _without_oids(error: Message) -> str:
+    """A query that makes an object gets another OID each time."""
+    return re.sub(r"\bOID \d+", "OID", repr(error))
 
 
 def run(server: Server, seed: int, seconds: int) -> int:
@@ -43,7 +49,7 @@ def run(server: Server, seed: int, seconds: int) -> int:
             if error and error.sqlstate.startswith(_INTERNAL_ERROR):
                 stock = db.attempt(f"BEGIN; SET statement_timeout = '3s'; {sql}").error
                 db.run("ROLLBACK")
-                if stock != error:
+                if stock is None or _without_oids(stock) != _without_oids(error):
                     print(f"{sql};\n{error}")
                     failures += 1
     print(f"{total:,} queries, of which {succeeded:,} ran to their end")
